@@ -1,0 +1,12 @@
+#pragma once
+
+// Everything an application needs: Engine -> Module -> Kernel -> launch.
+#include <ascjit/arg.h>
+#include <ascjit/dtype.h>
+#include <ascjit/engine.h>
+#include <ascjit/error.h>
+#include <ascjit/kernel.h>
+#include <ascjit/memory.h>
+#include <ascjit/module.h>
+#include <ascjit/signature.h>
+#include <ascjit/target.h>

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <ascjit/error.h>
+#include <ascjit/export.h>
+#include <ascjit/module.h>
+#include <ascjit/target.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ascjit {
+
+namespace engine {
+struct EngineState;
+}
+
+// Callers name these members in designated initialisers, so new ones go at the end.
+
+struct EngineOptions {
+  /// Threads that run a launch, the caller included. 0: one for each CPU that we may use.
+  unsigned threads = 0;
+  /// Default: the best level that the CPU enables.
+  std::optional<Isa> isa{};
+  /// A name from known_socs(); empty for the first.
+  std::string soc{};
+  /// Empty: $ASCJIT_CACHE_DIR, else $XDG_CACHE_HOME/ascjit, else ~/.cache/ascjit.
+  std::filesystem::path cache_dir{};
+  /// Bound on the cache folder. 0 turns the disk cache off.
+  std::uint64_t disk_cache_bytes = std::uint64_t{1} << 30;
+  /// Bound on the modules kept loaded that no caller holds. 0 turns the memory cache off.
+  std::size_t memory_cache_modules = 256;
+  /// Receives what a launch's blocks printed, in block order, on the launching thread.
+  /// Default: standard output.
+  std::function<void(std::string_view)> on_print{};
+  /// Receives a launch's warnings, on the launching thread. Default: they are dropped.
+  std::function<void(const Diagnostic&)> on_warning{};
+};
+
+struct CompileOptions {
+  /// "NAME" or "NAME=VALUE".
+  std::vector<std::string> defines{};
+  std::vector<std::filesystem::path> include_dirs{};
+  /// In-memory headers: the name that #include gives, and the text. They hide files on disk.
+  std::map<std::string, std::string> headers{};
+  /// What diagnostics call a source that is given as a string.
+  std::string name = "kernel.cpp";
+  /// The key that TILING_KEY_IS tests.
+  std::uint64_t tiling_key = 0;
+  /// Off: every op and copy runs literally, with the same results.
+  bool fuse = true;
+};
+
+struct CacheInfo {
+  std::filesystem::path dir{};
+  std::size_t entries = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t limit_bytes = 0;
+};
+
+/// Owns the compiler, the operator cache and the worker threads. Cheap to copy, and safe to use
+/// from several threads.
+class ASCJIT_API Engine {
+ public:
+  /// Throws UsageError for an ISA level that this CPU lacks, or an unknown chip.
+  explicit Engine(EngineOptions options = {});
+
+  /// Compiles kernel source, or finds it in the cache. Throws CompileError.
+  Module compile(std::string_view source, const CompileOptions& options = {}) const;
+  /// Also throws UsageError if the file cannot be read.
+  Module compile_file(const std::filesystem::path& file, const CompileOptions& options = {}) const;
+
+  unsigned threads() const;
+  Isa isa() const;
+  const Soc& soc() const;
+
+  /// Describes the cache folder.
+  CacheInfo cache_info() const;
+  /// Empties both caches, and touches no file that is not ours. Modules in use stay valid.
+  /// Throws UsageError if an entry cannot be removed.
+  void clear_cache() const;
+
+ private:
+  std::shared_ptr<engine::EngineState> state_;
+};
+
+/// "MAJOR.MINOR.PATCH".
+ASCJIT_API std::string_view version();
+
+}  // namespace ascjit

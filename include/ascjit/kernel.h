@@ -1,0 +1,64 @@
+#pragma once
+
+#include <ascjit/arg.h>
+#include <ascjit/export.h>
+#include <ascjit/signature.h>
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace ascjit {
+
+class Module;
+namespace engine {
+class KernelState;
+}
+
+inline constexpr std::uint32_t max_blocks = 65535;
+
+/// A value that Kernel::specialize compiles in.
+struct Constant {
+  /// A scalar, a struct, or a pointer to data that the kernel only reads (tiling data).
+  std::string parameter;
+  Arg value;
+};
+
+/// A compiled entry point. Cheap to copy; keeps its module and engine alive.
+class ASCJIT_API Kernel {
+ public:
+  const Signature& signature() const;
+  const std::string& name() const { return signature().name; }
+  /// The module that holds this kernel's code. A template instance or a specialisation has its own.
+  Module module() const;
+
+  /// Runs `blocks` instances of the kernel and returns when all have ended.
+  /// Buffers are borrowed for the call. Several threads may launch at once.
+  /// Throws ArgumentError if `args` do not fit the signature, and KernelFault if a block faults:
+  /// of several, the one with the lowest index.
+  void launch(std::uint32_t blocks, std::span<const Arg> args) const;
+
+  template <class... Args>
+    requires(!(std::convertible_to<Args, std::span<const Arg>> || ...))
+  void launch(std::uint32_t blocks, Args&&... args) const {
+    const std::array<Arg, sizeof...(Args)> list{Arg(std::forward<Args>(args))...};
+    launch(blocks, std::span<const Arg>(list));
+  }
+
+  /// The same kernel, compiled with some arguments as constants; cached like any module.
+  /// It is launched with the same list of arguments, and refuses other values for these.
+  Kernel specialize(const std::vector<Constant>& constants) const;
+
+ private:
+  friend class Module;
+  explicit Kernel(std::shared_ptr<const engine::KernelState> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const engine::KernelState> state_;
+};
+
+}  // namespace ascjit

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <ascjit/error.h>
+#include <ascjit/export.h>
+#include <ascjit/kernel.h>
+#include <ascjit/signature.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace ascjit {
+
+namespace engine {
+struct ModuleState;
+}
+
+/// Where a module's code came from.
+enum class Origin : std::uint8_t { compiled, memory_cache, disk_cache };
+
+enum class Emit : std::uint8_t { llvm, assembly };
+
+/// One compiled source file. Cheap to copy, and safe to use from several threads.
+class ASCJIT_API Module {
+ public:
+  /// The kernels that can be launched as they are, in source order.
+  const std::vector<Signature>& kernels() const;
+  /// Kernel templates. Their parameters have names and spellings only.
+  const std::vector<Signature>& templates() const;
+
+  /// Finds a kernel by name. A template-id such as "add<half>" compiles that instance on first use.
+  /// With no name, returns the only kernel. Throws UsageError, which lists the candidates.
+  Kernel kernel(std::string_view name = {}) const;
+
+  /// The compiler's warnings; a cache hit has them too.
+  const std::vector<Diagnostic>& warnings() const;
+  /// One note for each loop that fusion made, and for each op that it left out, with the reason.
+  const std::vector<Diagnostic>& fusion_report() const;
+  Origin origin() const { return origin_; }
+
+  /// The optimised code as text. Compiles the source again.
+  std::string emit(Emit form) const;
+
+ private:
+  friend class Engine;
+  friend class Kernel;
+  Module(std::shared_ptr<const engine::ModuleState> state, Origin origin)
+      : state_(std::move(state)), origin_(origin) {}
+
+  std::shared_ptr<const engine::ModuleState> state_;
+  Origin origin_;
+};
+
+}  // namespace ascjit

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <ascjit/dtype.h>
+#include <ascjit/error.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ascjit {
+
+/// A number, or an array of numbers, inside a struct. Enums appear as their underlying type and
+/// pointers as u64.
+struct Field {
+  std::string name{};  ///< The path from the outermost struct: "rows", "tiles[1].width".
+  DType dtype = DType::u8;
+  std::size_t offset = 0;  ///< In bytes.
+  std::size_t count = 1;   ///< Elements; more than 1 for an array.
+};
+
+struct Parameter {
+  enum class Kind : std::uint8_t { buffer, scalar, structure };
+
+  std::string name{};  ///< "argN" (from 0) if the source gives none.
+  std::string type{};  ///< As the source spells it.
+  Kind kind = Kind::buffer;
+  /// A scalar's type, or a typed pointer's element type. Empty for GM_ADDR and void*.
+  std::optional<DType> dtype{};
+  /// Bytes of the scalar or struct; for a buffer, of the struct it points to, else 0.
+  std::size_t size = 0;
+  /// The fields of the struct, or of the struct that a buffer points to.
+  std::vector<Field> fields{};
+};
+
+struct Signature {
+  std::string name{};  ///< With namespaces and template arguments: "ops::add<half>".
+  SourceLocation location{};
+  std::vector<Parameter> parameters{};
+};
+
+}  // namespace ascjit
