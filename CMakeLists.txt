@@ -28,6 +28,7 @@ set_target_properties(
                     LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
 add_subdirectory(engine)
+add_subdirectory(bench)
 
 if(ASCJIT_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <fstream>
+#include <string>
+
+namespace ascjit::bench {
+
+/// The largest cache that the first CPU can use, or a typical size if the system does not say.
+inline std::size_t last_level_cache_bytes() {
+  std::size_t largest = 0;
+  for (int index = 0;; ++index) {
+    std::ifstream file("/sys/devices/system/cpu/cpu0/cache/index" + std::to_string(index) +
+                       "/size");
+    std::size_t kib = 0;
+    if (!(file >> kib)) break;
+    largest = std::max(largest, kib << 10);
+  }
+  return largest != 0 ? largest : std::size_t{32} << 20;
+}
+
+}  // namespace ascjit::bench
