@@ -1,0 +1,4 @@
+// The freestanding <math.h>.
+#pragma once
+
+#include <cmath>

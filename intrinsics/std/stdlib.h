@@ -1,0 +1,4 @@
+// The freestanding <stdlib.h>.
+#pragma once
+
+#include <cstdlib>

@@ -1,0 +1,4 @@
+// The freestanding <string.h>.
+#pragma once
+
+#include <cstring>
