@@ -12,3 +12,5 @@ function(ascjit_add_test area)
   set_tests_properties(${area} PROPERTIES TIMEOUT 900)
 endfunction()
 ascjit_add_test(bench)
+
+ascjit_add_test(data)

@@ -2,6 +2,8 @@
 
 // Everything an application needs: Engine -> Module -> Kernel -> launch.
 #include <ascjit/arg.h>
+#include <ascjit/array.h>
+#include <ascjit/compare.h>
 #include <ascjit/dtype.h>
 #include <ascjit/engine.h>
 #include <ascjit/error.h>
