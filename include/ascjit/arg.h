@@ -40,7 +40,8 @@ class Arg {
   /// A span, vector, array or Memory. Const elements make the buffer read-only.
   template <std::ranges::contiguous_range R>
     requires std::is_trivially_copyable_v<std::ranges::range_value_t<R>>
-  Arg(R&& range) {  // NOLINT(bugprone-forwarding-reference-overload): an Arg is no range
+  Arg(R&& range)  // NOLINT(bugprone-forwarding-reference-overload): an Arg is no range
+      : value_(Buffer{}) {
     using T = std::remove_reference_t<std::ranges::range_reference_t<R>>;
     value_ = Buffer{const_cast<std::remove_const_t<T>*>(std::ranges::data(range)),
                     std::ranges::size(range) * sizeof(T), dtype_of<T>(), !std::is_const_v<T>};
