@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Sourced by the other scripts; changes to the top of the checkout.
+
+set -euo pipefail
+cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Installs what is missing of scripts/packages.txt: the unmarked packages, and those marked $1.
+install_packages() {
+  local name mark missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "note: no apt-get here; install the equivalents of scripts/packages.txt yourself" >&2
+    return
+  fi
+  while read -r name mark; do
+    [[ $name != \#* && (-z $mark || $mark == "${1-}") ]] || continue
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] ||
+      missing+=("$name")
+  done <scripts/packages.txt
+  ((${#missing[@]})) || return 0
+
+  echo "Installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  # One unreachable source must not stop us: the install says if anything is really missing.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+configure() {
+  cmake --preset release --log-level=WARNING >/dev/null
+}
+
+# Builds the target $1 in build/.
+build() {
+  configure
+  cmake --build --preset release --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
+    --target "$1"
+}
