@@ -12,7 +12,7 @@ install_packages() {
     return
   fi
   while read -r name mark; do
-    [[ $name != \#* && (-z $mark || $mark == "${1-}") ]] || continue
+    [[ $name != \#* && (-z $mark || $mark == "$1") ]] || continue
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] ||
       missing+=("$name")
   done <scripts/packages.txt

@@ -26,16 +26,16 @@ double to_unit(std::uint64_t bits) {
 }
 
 template <class T>
-void fill_random(std::span<T> elements, std::uint64_t seed, unsigned largest_integer) {
+void fill_random(std::span<T> elements, std::uint64_t seed, std::int64_t largest_integer) {
   const auto fill = [&](const auto& from_bits) {
     std::uint64_t state = mix(seed);
     for (T& element : elements) element = from_bits(mix(state += 0x9E3779B97F4A7C15));
   };
   if constexpr (std::is_integral_v<T>) {
-    const int lowest = std::is_signed_v<T> ? -static_cast<int>(largest_integer) : 0;
+    const std::int64_t lowest = std::is_signed_v<T> ? -largest_integer : 0;
     const std::uint64_t choices = largest_integer - lowest + 1;
     fill([&](std::uint64_t bits) {
-      return static_cast<T>(lowest + static_cast<int>((bits >> 32) * choices >> 32));
+      return static_cast<T>(lowest + static_cast<std::int64_t>((bits >> 32) * choices >> 32));
     });
   } else if constexpr (std::is_floating_point_v<T>) {
     fill(

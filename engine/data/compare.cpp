@@ -105,8 +105,8 @@ bool fills_tail(const Comparison& result) {
 }
 
 Shape position_of(std::size_t index, Shape shape) {
-  for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent) {
-    *extent = std::exchange(index, index / *extent) % *extent;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    shape[axis] = std::exchange(index, index / shape[axis]) % shape[axis];
   }
   return shape;
 }
