@@ -35,6 +35,7 @@ struct Soc {
   std::uint32_t l0b_bytes;
   std::uint32_t l0c_bytes;
   std::uint32_t bias_bytes;
+  std::uint32_t fixpipe_bytes;
 };
 
 /// Every modelled chip; the first is the default.

@@ -1,0 +1,83 @@
+find_package(xsimd REQUIRED)
+
+target_include_directories(ascjit PRIVATE include)
+target_sources(
+  ascjit
+  PRIVATE runtime/copy.cpp
+          runtime/core.cpp
+          runtime/global.cpp
+          runtime/import.cpp
+          runtime/launch.cpp
+          runtime/levels.cpp
+          runtime/local.cpp
+          runtime/print.cpp
+          runtime/reduce.cpp
+          runtime/text.cpp
+          runtime/vector.cpp)
+
+# Compiled once for each ISA level.
+set(simd_sources
+    level.cpp
+    reduce.cpp
+    sweep.cpp
+    walker.cpp)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(levels sse2 avx2 avx512)
+  set(march_sse2 x86-64)
+  set(march_avx2 x86-64-v3)
+  set(march_avx512 x86-64-v4 -mprefer-vector-width=512)
+else()
+  set(levels neon)
+  set(march_neon armv8-a)
+endif()
+
+# The loops use Clang's vector types, and their bitcode must suit our LLVM, so its Clang compiles
+# them whichever compiler builds the rest. Everything inlines: a shared out-of-line copy of a
+# library function could hand one level's instructions to another.
+get_target_property(xsimd_includes xsimd INTERFACE_INCLUDE_DIRECTORIES)
+list(REMOVE_ITEM xsimd_includes ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+list(TRANSFORM xsimd_includes PREPEND -isystem)
+set(simd_flags
+    -std=c++20 -O2 -DNDEBUG -fPIC -fvisibility=hidden -fno-exceptions -fno-math-errno
+    -ffp-contract=off -fno-strict-aliasing -fconstexpr-steps=100000000 -mllvm
+    -inline-threshold=100000 ${ASCJIT_WARNINGS} -Wno-psabi -I${PROJECT_SOURCE_DIR}
+    -I${CMAKE_CURRENT_SOURCE_DIR}/include ${xsimd_includes})
+
+function(compile_level level source output)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND
+      ${CMAKE_CXX_COMPILER_LAUNCHER} ${ASCJIT_CLANG} ${simd_flags} -march=${march_${level}}
+      -DASCJIT_LEVEL=${level} ${ARGN} -MD -MF ${output}.d -c
+      ${CMAKE_CURRENT_SOURCE_DIR}/simd/${source} -o ${output}
+    DEPENDS simd/${source}
+    DEPFILE ${output}.d
+    COMMENT "Building ${source} for ${level}"
+    COMMAND_EXPAND_LISTS VERBATIM)
+endfunction()
+
+foreach(level IN LISTS levels)
+  foreach(source IN LISTS simd_sources)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${source}.${level}.o)
+    compile_level(${level} ${source} ${object})
+    list(APPEND objects ${object})
+  endforeach()
+  set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/${level}.bc)
+  compile_level(${level} bitcode.cpp ${bitcode} -emit-llvm)
+  list(APPEND bitcodes ${bitcode})
+endforeach()
+
+# Everything that compiling a kernel reads goes into the library.
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+ascjit_embed_folder(embedded api ${CMAKE_CURRENT_SOURCE_DIR}/include)
+ascjit_embed_folder(embedded std ${CMAKE_CURRENT_SOURCE_DIR}/std)
+ascjit_embed_files(embedded clang/include ${ASCJIT_CLANG_HEADER_DIR} ${ASCJIT_CLANG_HEADERS})
+ascjit_embed_files(embedded bitcode ${CMAKE_CURRENT_BINARY_DIR} ${bitcodes})
+ascjit_write_embedded(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
+
+add_library(ascjit_generated STATIC ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp ${objects})
+target_link_libraries(ascjit_generated PRIVATE ascjit_settings)
+# A compiler cache cannot see the files that the assembler includes.
+set_target_properties(ascjit_generated PROPERTIES CXX_COMPILER_LAUNCHER "")
+target_link_libraries(ascjit PRIVATE ascjit_generated)

@@ -1,0 +1,173 @@
+#pragma once
+
+// The contract between a compiled kernel and the code that runs it. Kernels include it, the runtime
+// implements it, and the frontend recognises its calls. Plain C++17 with no library.
+
+#include <ascjit_device/formula.h>
+#include <stdint.h>
+
+namespace ascjit::abi {
+
+/// The on-chip memories. A qualifier such as __ubuf__ is Clang address space Memory + 1.
+enum class Memory : uint8_t { ub, l1, l0a, l0b, l0c, bias, fixpipe, none };
+inline constexpr int memory_count = static_cast<int>(Memory::none);
+
+/// A place on the chip: its Memory in the top four bits, plus a byte offset. An integer, because
+/// the optimiser keeps the identity of integers where it loses that of pointers.
+using Address = uint32_t;
+inline constexpr int memory_shift = 28;
+
+/// Indexes the module's table of call sites. Kernels pass `here`, which the frontend replaces.
+using Site = uint32_t;
+inline constexpr Site here = ~Site{0};
+
+/// The real extent of some global memory. Memory that we do not know is one endless buffer.
+struct Buffer {
+  uint64_t begin;
+  uint64_t readable;  ///< Bytes.
+  uint64_t writable;  ///< Bytes; 0 for a read-only buffer.
+  uint64_t stream;    ///< 1 if stores should bypass the CPU's caches.
+};
+
+enum class Atomic : uint8_t { none, add, max, min };
+
+/// Queue buffers and TBufs that one kernel may have.
+inline constexpr uint32_t max_buffers = 64;
+
+/// The state of the core that runs a block, as far as compiled code touches it.
+struct Core {
+  // Fixed while a block runs.
+  uint8_t* memory[memory_count];
+  int64_t block_index;
+  int64_t block_count;
+  uint8_t* statics;  ///< The block's copy of the kernel's mutable globals.
+
+  uint64_t mask[2];       ///< The mask register, low word first.
+  uint32_t counter_mode;  ///< 1: mask[0] is an element count.
+  uint64_t deq_scale;     ///< The register that SetDeqScale fills.
+  Atomic atomic;
+  Type atomic_type;
+
+  // TPipe's allocator. It is here so that a TPipe's address never escapes, which would keep the
+  // kernel's whole object in memory.
+  uint32_t used[memory_count];
+  uint32_t buffers;
+  int32_t tags[max_buffers + 1];  ///< By buffer; the last serves tensors that have none.
+};
+
+/// Runs one block. `args` points to each argument's bytes.
+using Entry = void (*)(Core* core, void* const* args);
+
+/// How a call with repeats selects lanes.
+enum class MaskForm : uint32_t {
+  first,   ///< The first `low` lanes of each repeat.
+  bits,    ///< A bit for each lane.
+  stored,  ///< The mask register.
+  all,     ///< Every lane; the register is neither read nor written.
+};
+
+struct Mask {
+  MaskForm form;
+  uint64_t low;
+  uint64_t high;
+};
+
+/// Block stride and repeat stride, each in blocks of 32 bytes.
+enum class Strides : uint32_t {};
+constexpr Strides strides(uint16_t block, uint16_t repeat) {
+  return static_cast<Strides>(uint32_t{block} << 16 | repeat);
+}
+constexpr uint32_t block_stride(Strides s) { return static_cast<uint32_t>(s) >> 16; }
+constexpr uint32_t repeat_stride(Strides s) { return static_cast<uint32_t>(s) & 0xFFFFU; }
+
+/// What a copy into local memory puts around each burst: elements before and after, the size of an
+/// element, and whether the call gives the value.
+enum class Padding : uint32_t {};
+constexpr Padding padding(uint8_t left, uint8_t right, uint8_t element_bytes, bool given) {
+  return static_cast<Padding>(left | uint32_t{right} << 8 | uint32_t{element_bytes} << 16 |
+                              uint32_t{given} << 24);
+}
+constexpr uint32_t left_of(Padding p) { return static_cast<uint32_t>(p) & 0xFFU; }
+constexpr uint32_t right_of(Padding p) { return static_cast<uint32_t>(p) >> 8 & 0xFFU; }
+constexpr uint32_t element_of(Padding p) { return static_cast<uint32_t>(p) >> 16 & 0xFFU; }
+constexpr bool is_given(Padding p) { return static_cast<uint32_t>(p) >> 24 != 0; }
+
+struct PrintArg {
+  enum class Kind : uint32_t { signed_integer, unsigned_integer, floating, string, pointer };
+  Kind kind;
+  uint32_t bytes;  ///< Of the integer's type.
+  uint64_t bits;   ///< The integer, the address, or a double's bits.
+};
+
+/// The stages of a reduction's step function.
+enum class Phase : uint32_t { begin, fold, finish };
+/// Bytes of the state that it keeps between them.
+inline constexpr uint32_t fold_state_bytes = 192;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): these names must not collide with a kernel's.
+extern "C" {
+
+[[gnu::const]] Core* __ascjit_core() noexcept;
+/// The buffer that holds `pointer`. Where the frontend can see which argument the pointer came
+/// from, it passes that instead, so that a pointer past the end still finds its buffer.
+[[gnu::const, gnu::returns_nonnull]] const Buffer* __ascjit_find_buffer(
+    Core*, const void* pointer) noexcept;
+
+// Markers for the optimiser, which removes them.
+
+/// A queue buffer's contents are dead.
+void __ascjit_freed(Address address, uint32_t bytes) noexcept;
+/// A tensor is handed to code that fusion knows nothing about.
+void __ascjit_used(Address address, uint32_t bytes) noexcept;
+
+// Every other call may end the block with a fault at `Site`.
+
+/// The message continues a sentence that starts with the API's name. Each {} takes a number, and a
+/// newline starts a note.
+[[noreturn, gnu::cold]] void __ascjit_refuse(Core*, Site, const char* message, int64_t = 0,
+                                             int64_t = 0, int64_t = 0) noexcept;
+
+// The calls that fusion understands. `done` is the work that a fused loop has finished: elements,
+// or bytes of a copy. Kernels pass 0.
+
+/// A formula on `count` contiguous elements.
+void __ascjit_map(Core*, Site, uint32_t done, Formula, int32_t count, uint64_t scalar, Address dst,
+                  Address a, Address b, Address c) noexcept;
+/// A formula on repeats. An operand of bits is packed: its repeat stride is 1, or 0 to reuse it.
+void __ascjit_map_repeats(Core*, Site, uint32_t done, Formula, uint32_t repeats, uint64_t scalar,
+                          Address dst, Address a, Address b, Address c, Strides dst_strides,
+                          Strides a_strides, Strides b_strides, Strides c_strides, MaskForm,
+                          uint64_t low, uint64_t high) noexcept;
+/// Reduces `count` contiguous elements to one. `carry` holds the result for those that are done.
+void __ascjit_reduce(Core*, Site, uint32_t done, Formula, int32_t count, uint64_t carry,
+                     Address dst, Address src) noexcept;
+/// Copies bursts of `bytes`. Gaps are in bytes; a local burst is first rounded up to whole blocks.
+void __ascjit_copy_in(Core*, Site, uint32_t done, Address dst, const void* src, const Buffer*,
+                      uint32_t bytes, uint32_t bursts, uint64_t local_gap, uint64_t global_gap,
+                      Padding, uint64_t pad_value) noexcept;
+void __ascjit_copy_out(Core*, Site, uint32_t done, Address src, void* dst, const Buffer*,
+                       uint32_t bytes, uint32_t bursts, uint64_t local_gap,
+                       uint64_t global_gap) noexcept;
+
+// The rest.
+
+void __ascjit_copy_local(Core*, Site, Address dst, Address src, uint32_t bytes, uint32_t bursts,
+                         uint64_t dst_gap, uint64_t src_gap) noexcept;
+/// Reduces repeats to one value, and perhaps its index. With no `mask`, `repeats` counts elements.
+void __ascjit_reduce_repeats(Core*, Site, Formula, Address dst, Address src, const Mask* mask,
+                             int32_t repeats, int32_t repeat_stride, bool with_index) noexcept;
+/// A scalar access that is not wholly inside its buffer. Returns if the rules forgive it.
+[[gnu::cold]] void __ascjit_stray_access(Core*, Site, const void* pointer, const Buffer*,
+                                         uint32_t bytes, bool write) noexcept;
+void __ascjit_set_mask(Core*, Site, uint64_t low, uint64_t high) noexcept;
+void __ascjit_set_counter_mode(Core*, Site, bool on) noexcept;
+void __ascjit_set_atomic(Core*, Site, Atomic, Type) noexcept;
+void __ascjit_set_pad_value(Core*, Site, uint64_t bits) noexcept;
+/// Formats as C's printf does. With `failure`, the text is the message of a fault.
+void __ascjit_print(Core*, Site, const char* failure, const char* format, const PrintArg* args,
+                    uint32_t count) noexcept;
+
+}  // extern "C"
+// NOLINTEND(bugprone-reserved-identifier)
+
+}  // namespace ascjit::abi

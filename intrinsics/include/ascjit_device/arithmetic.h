@@ -1,0 +1,205 @@
+#pragma once
+
+// Elementwise ops. Each has one signature for the API's three: a count; or a number of lanes or a
+// bit mask, followed by repeats and strides.
+
+#include <ascjit_device/repeat.h>
+
+namespace AscendC {
+
+template <class T, bool isSetMask = true>
+void Add(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+         Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::add, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Sub(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+         Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::sub, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Mul(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+         Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::mul, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Div(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+         Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::div, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Max(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+         Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::max, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Min(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+         Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::min, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void And(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+         Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::bit_and, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Or(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+        Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::bit_or, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void AddRelu(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+             Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::add_relu, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void SubRelu(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+             Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::sub_relu, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+/// dst = a * dst + b
+template <class T, bool isSetMask = true>
+void FusedMulAdd(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+                 Jit::Lanes lanes, Jit::Repeats repeats = {},
+                 const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::fused_mul_add, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void FusedMulAddRelu(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
+                     Jit::Lanes lanes, Jit::Repeats repeats = {},
+                     const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::fused_mul_add_relu, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+/// dst += a * b
+template <class T, class U, bool isSetMask = true>
+void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b,
+               Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::mul_add_dst, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Abs(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes,
+         Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::abs, isSetMask>(dst, src, 0, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Relu(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes,
+          Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::relu, isSetMask>(dst, src, 0, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes,
+         Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::exp, isSetMask>(dst, src, 0, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Ln(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes,
+        Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::ln, isSetMask>(dst, src, 0, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Sqrt(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes,
+          Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::sqrt, isSetMask>(dst, src, 0, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Rsqrt(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes,
+           Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::rsqrt, isSetMask>(dst, src, 0, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Reciprocal(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes,
+                Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::reciprocal, isSetMask>(dst, src, 0, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Not(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes,
+         Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::bit_not, isSetMask>(dst, src, 0, lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Adds(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Scalar<T> scalar,
+          Jit::Lanes lanes, Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::adds, isSetMask>(dst, src, Jit::to_bits(scalar), lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Muls(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Scalar<T> scalar,
+          Jit::Lanes lanes, Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::muls, isSetMask>(dst, src, Jit::to_bits(scalar), lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Maxs(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Scalar<T> scalar,
+          Jit::Lanes lanes, Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::maxs, isSetMask>(dst, src, Jit::to_bits(scalar), lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void Mins(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Scalar<T> scalar,
+          Jit::Lanes lanes, Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::mins, isSetMask>(dst, src, Jit::to_bits(scalar), lanes, repeats, params);
+}
+
+template <class T, bool isSetMask = true>
+void LeakyRelu(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Scalar<T> scalar,
+               Jit::Lanes lanes, Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::leaky_relu, isSetMask>(dst, src, Jit::to_bits(scalar), lanes, repeats,
+                                             params);
+}
+
+template <class T, bool isSetMask = true>
+void ShiftLeft(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Scalar<T> scalar,
+               Jit::Lanes lanes, Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::shift_left, isSetMask>(dst, src, Jit::to_bits(scalar), lanes, repeats,
+                                             params);
+}
+
+/// dst += scalar * src
+template <class T, class U, bool isSetMask = true>
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, Jit::Scalar<U> scalar,
+          Jit::Lanes lanes, Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {}) {
+  Jit::unary<Jit::Op::axpy, isSetMask>(dst, src, Jit::to_bits(scalar), lanes, repeats, params);
+}
+
+/// With `round`, a signed result gains the last bit that was shifted out.
+template <class T, bool isSetMask = true>
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Scalar<T> distance,
+                Jit::Lanes lanes, Jit::Repeats repeats = {}, const UnaryRepeatParams& params = {},
+                bool round = false) {
+  constexpr Jit::Formula plain = Jit::checked_formula<Jit::Op::shift_right, T>();
+  constexpr Jit::Formula rounding = Jit::checked_formula<Jit::Op::shift_right, T, T, 1>();
+  Jit::map<isSetMask>(round ? rounding : plain, lanes, repeats, Jit::to_bits(distance),
+                      Jit::operand(dst.address_, params.dstBlkStride, params.dstRepStride),
+                      Jit::operand(src.address_, params.srcBlkStride, params.srcRepStride));
+}
+
+template <class T, bool isSetMask = true>
+void Duplicate(const LocalTensor<T>& dst, Jit::Scalar<T> scalar, Jit::Lanes lanes,
+               Jit::Repeats repeats = {}, uint16_t block_stride = 1, uint8_t repeat_stride = 8) {
+  constexpr Jit::Formula f = Jit::checked_formula<Jit::Op::duplicate, T>();
+  Jit::map<isSetMask>(f, lanes, repeats, Jit::to_bits(scalar),
+                      Jit::operand(dst.address_, block_stride, repeat_stride));
+}
+
+}  // namespace AscendC

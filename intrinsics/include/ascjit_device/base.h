@@ -1,0 +1,142 @@
+#pragma once
+
+// What every part of the kernel API is built from.
+
+#include <ascjit_device/abi.h>
+#include <ascjit_device/dialect.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#ifndef GM_ADDR
+#define GM_ADDR __gm__ uint8_t*
+#endif
+
+namespace AscendC {
+
+/// Two to a byte, low nibble first. Only Cast and copies handle it.
+struct int4b_t {
+  uint8_t storage;
+};
+
+enum class TPosition : uint8_t {
+  GM,
+  A1,
+  A2,
+  B1,
+  B2,
+  C1,
+  C2,
+  CO1,
+  CO2,
+  VECIN,
+  VECOUT,
+  VECCALC,
+  LCM = VECCALC,
+  SPM,
+  SHM = SPM,
+  TSCM,
+  C2PIPE2GM,
+  C2PIPE2LOCAL,
+  MAX,
+};
+using QuePosition = TPosition;
+
+}  // namespace AscendC
+
+namespace ascjit::device {
+
+using namespace abi;  // NOLINT(google-build-using-namespace): one vocabulary for the API's bodies
+
+inline Core* core() { return __ascjit_core(); }
+
+/// Ends the block with a fault unless `ok`. See __ascjit_refuse for the message.
+inline void require(bool ok, const char* message, int64_t a = 0, int64_t b = 0, int64_t c = 0) {
+  if (!ok) __ascjit_refuse(core(), here, message, a, b, c);
+}
+
+/// Bytes of each Memory on the modelled chip.
+inline constexpr uint32_t capacities[memory_count] = {ASCJIT_CAPACITIES};
+
+constexpr Memory memory_of(AscendC::TPosition position) {
+  using P = AscendC::TPosition;
+  if (position >= P::VECIN && position <= P::VECCALC) return Memory::ub;
+  // The older chips' CO2 is in the unified buffer, and kernels written for them rely on that.
+  if (position == P::CO2) return Memory::ub;
+  if (position == P::A2) return Memory::l0a;
+  if (position == P::B2) return Memory::l0b;
+  if (position == P::CO1) return Memory::l0c;
+  if (position == P::C2) return Memory::bias;
+  if (position == P::C2PIPE2GM) return Memory::fixpipe;
+  return position == P::GM || position == P::MAX ? Memory::none : Memory::l1;
+}
+
+template <class T>
+constexpr Type type_of() {
+  if constexpr (__is_same(T, half) || __is_same(T, __fp16)) {
+    return Type::f16;
+  } else if constexpr (__is_same(T, bfloat16_t)) {
+    return Type::bf16;
+  } else if constexpr (__is_same(T, float)) {
+    return Type::f32;
+  } else if constexpr (__is_same(T, AscendC::int4b_t)) {
+    return Type::i4;
+  } else if constexpr (__is_integral(T) && sizeof(T) <= 8) {
+    return static_cast<Type>(static_cast<int>(Type::i8) + 2 * __builtin_ctz(sizeof(T)) +
+                             (__is_unsigned(T) ? 1 : 0));
+  } else {
+    return Type::none;
+  }
+}
+
+/// The type under which ops that only move bits handle T.
+template <class T>
+constexpr Type raw_type_of() {
+  if (sizeof(T) == 2) return Type::u16;
+  return sizeof(T) == 4 ? Type::u32 : Type::none;
+}
+
+template <class T>
+constexpr uint64_t bytes_of(uint64_t elements) {
+  return __is_same(T, AscendC::int4b_t) ? elements / 2 : elements * sizeof(T);
+}
+
+template <class T>
+constexpr uint64_t elements_of(uint64_t bytes) {
+  return __is_same(T, AscendC::int4b_t) ? bytes * 2 : bytes / sizeof(T);
+}
+
+/// A scalar's bits, in the low bytes.
+template <class T>
+uint64_t to_bits(T value) {
+  uint64_t bits = 0;
+  __builtin_memcpy(&bits, &value, sizeof value);
+  return bits;
+}
+
+template <class T>
+T from_bits(uint64_t bits) {
+  T value;
+  __builtin_memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+template <class T>
+struct Identity {
+  using type = T;
+};
+/// A parameter of type T that takes no part in deduction, so that its argument may convert.
+template <class T>
+using Scalar = typename Identity<T>::type;
+
+}  // namespace ascjit::device
+
+namespace AscendC {
+/// Our internals, under a name that kernels do not use.
+namespace Jit = ::ascjit::device;
+}  // namespace AscendC
+
+namespace tik2 {
+using namespace AscendC;  // NOLINT(google-build-using-namespace): the API's earlier name
+}

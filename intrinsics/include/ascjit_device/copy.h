@@ -1,0 +1,195 @@
+#pragma once
+
+// Copies between global and local memory.
+
+#include <ascjit_device/tensor.h>
+
+namespace AscendC {
+
+/// Bursts with gaps between them. DataCopy counts in blocks of 32 bytes. DataCopyPad counts the
+/// length, and the gap in global memory, in bytes.
+struct DataCopyParams {
+  constexpr DataCopyParams() = default;
+  constexpr DataCopyParams(uint16_t count, uint16_t length, uint16_t src_gap, uint16_t dst_gap)
+      : blockCount(count), blockLen(length), srcStride(src_gap), dstStride(dst_gap) {}
+  uint16_t blockCount = 1;
+  uint16_t blockLen = 0;
+  uint16_t srcStride = 0;
+  uint16_t dstStride = 0;
+};
+
+struct DataCopyExtParams {
+  constexpr DataCopyExtParams() = default;
+  constexpr DataCopyExtParams(uint16_t count, uint32_t length, uint32_t src_gap, uint32_t dst_gap,
+                              uint32_t reserved)
+      : blockCount(count),
+        blockLen(length),
+        srcStride(src_gap),
+        dstStride(dst_gap),
+        rsv(reserved) {}
+  uint16_t blockCount = 1;
+  uint32_t blockLen = 0;
+  uint32_t srcStride = 0;
+  uint32_t dstStride = 0;
+  uint32_t rsv = 0;
+};
+
+/// Paddings count elements.
+template <class T>
+struct DataCopyPadExtParams {
+  constexpr DataCopyPadExtParams() = default;
+  constexpr DataCopyPadExtParams(bool is_pad, uint8_t left, uint8_t right, T value)
+      : isPad(is_pad), leftPadding(left), rightPadding(right), paddingValue(value) {}
+  bool isPad = false;
+  uint8_t leftPadding = 0;
+  uint8_t rightPadding = 0;
+  T paddingValue{};
+};
+
+/// The value is a bit pattern.
+struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
+  using DataCopyPadExtParams::DataCopyPadExtParams;
+};
+
+}  // namespace AscendC
+
+namespace ascjit::device {
+
+/// A copy's shape, in bytes.
+struct Bursts {
+  uint32_t count;
+  uint32_t bytes;
+  uint64_t src_gap;
+  uint64_t dst_gap;
+};
+
+/// The device drops what does not fill a block.
+inline Bursts whole_blocks(uint64_t bytes) {
+  return {1, static_cast<uint32_t>(__builtin_elementwise_min(bytes, uint64_t{UINT32_MAX})) & ~31U,
+          0, 0};
+}
+
+template <class Params>
+Bursts bursts(const Params& params, uint32_t length_unit, uint64_t src_unit, uint64_t dst_unit) {
+  return {params.blockCount, params.blockLen * length_unit, params.srcStride * src_unit,
+          params.dstStride * dst_unit};
+}
+
+inline Bursts in_blocks(const AscendC::DataCopyParams& params) {
+  return bursts(params, block_bytes, block_bytes, block_bytes);
+}
+
+template <class T>
+void copy(const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<T>& src, Bursts shape,
+          Padding pad = padding(0, 0, sizeof(T), false), uint64_t pad_value = 0) {
+  __ascjit_copy_in(core(), here, 0, address_of(dst.address_), src.address_, src.buffer_,
+                   shape.bytes, shape.count, shape.dst_gap, shape.src_gap, pad, pad_value);
+}
+
+template <class T>
+void copy(const AscendC::GlobalTensor<T>& dst, const AscendC::LocalTensor<T>& src, Bursts shape) {
+  __ascjit_copy_out(core(), here, 0, address_of(src.address_), dst.address_, dst.buffer_,
+                    shape.bytes, shape.count, shape.src_gap, shape.dst_gap);
+}
+
+template <class T>
+void copy(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, Bursts shape) {
+  __ascjit_copy_local(core(), here, use(dst.address_), use(src.address_), shape.bytes, shape.count,
+                      shape.dst_gap, shape.src_gap);
+}
+
+template <class T, class Params, class Value>
+void copy_padded(const AscendC::LocalTensor<T>& dst, const AscendC::GlobalTensor<T>& src,
+                 const Params& params, const AscendC::DataCopyPadExtParams<Value>& pad) {
+  copy(dst, src, bursts(params, 1, 1, block_bytes),
+       padding(pad.leftPadding, pad.rightPadding, sizeof(T), pad.isPad), to_bits(pad.paddingValue));
+}
+
+template <class T>
+void set_atomic(Atomic mode) {
+  constexpr Type type = type_of<T>();
+  static_assert(is_floating(type) || type == Type::i8 || type == Type::i16 || type == Type::i32,
+                "the Atlas A2 has no atomic copy for this type");
+  __ascjit_set_atomic(core(), here, mode, type);
+}
+
+}  // namespace ascjit::device
+
+namespace AscendC {
+
+/// Copies `count` elements, rounded down to whole blocks of 32 bytes.
+template <class T>
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count) {
+  Jit::copy(dst, src, Jit::whole_blocks(Jit::bytes_of<T>(count)));
+}
+template <class T>
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
+  Jit::copy(dst, src, Jit::whole_blocks(Jit::bytes_of<T>(count)));
+}
+template <class T>
+void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
+  Jit::copy(dst, src, Jit::whole_blocks(Jit::bytes_of<T>(count)));
+}
+
+template <class T>
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params) {
+  Jit::copy(dst, src, Jit::in_blocks(params));
+}
+template <class T>
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params) {
+  Jit::copy(dst, src, Jit::in_blocks(params));
+}
+template <class T>
+void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params) {
+  Jit::copy(dst, src, Jit::in_blocks(params));
+}
+
+/// Copies any number of bytes, and fills each burst up to a whole block.
+template <class T>
+void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
+                 const DataCopyExtParams& params, const DataCopyPadExtParams<Jit::Scalar<T>>& pad) {
+  Jit::copy_padded(dst, src, params, pad);
+}
+template <class T>
+void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
+                 const DataCopyParams& params, const DataCopyPadParams& pad) {
+  Jit::copy_padded(dst, src, params, pad);
+}
+
+/// Copies any number of bytes; nothing else reaches global memory.
+template <class T>
+void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
+                 const DataCopyExtParams& params) {
+  Jit::copy(dst, src, Jit::bursts(params, 1, Jit::block_bytes, 1));
+}
+template <class T>
+void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
+                 const DataCopyParams& params) {
+  Jit::copy(dst, src, Jit::bursts(params, 1, Jit::block_bytes, 1));
+}
+
+/// The padding of a DataCopyPad whose isPad is false.
+template <class T, TPosition position = TPosition::MAX>
+void SetPadValue(T value) {
+  Jit::__ascjit_set_pad_value(Jit::core(), Jit::here, Jit::to_bits(value));
+}
+
+/// Later copies to global memory combine with what is there, as elements of T.
+template <class T>
+void SetAtomicAdd() {
+  Jit::set_atomic<T>(Jit::Atomic::add);
+}
+template <class T>
+void SetAtomicMax() {
+  Jit::set_atomic<T>(Jit::Atomic::max);
+}
+template <class T>
+void SetAtomicMin() {
+  Jit::set_atomic<T>(Jit::Atomic::min);
+}
+inline void SetAtomicNone() {
+  Jit::__ascjit_set_atomic(Jit::core(), Jit::here, Jit::Atomic::none, Jit::Type::none);
+}
+inline void DisableDmaAtomic() { SetAtomicNone(); }
+
+}  // namespace AscendC

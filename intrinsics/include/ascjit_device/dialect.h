@@ -1,0 +1,52 @@
+#pragma once
+
+// What the vendor's compiler builds in. Every source sees this before its own first line.
+
+#include <stddef.h>
+#include <stdint.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+#define __global__ __attribute__((annotate("ascjit.kernel")))
+#define __aicore__ __attribute__((annotate("ascjit.device")))
+#define __host__ __attribute__((annotate("ascjit.host")))
+#define __vector__ __aicore__
+#define __forceinline__ inline
+#define __inline__ inline
+#define __kfc_workspace__
+// Each block has its own copy of every mutable global.
+#define __BLOCK_LOCAL__
+
+// Global pointers are ordinary ones, because host code passes those. On-chip pointers are offsets.
+#define __gm__
+#define __ubuf__ __attribute__((address_space(1)))
+#define __cbuf__ __attribute__((address_space(2)))
+#define __ca__ __attribute__((address_space(3)))
+#define __cb__ __attribute__((address_space(4)))
+#define __cc__ __attribute__((address_space(5)))
+#define __fbuf__ __attribute__((address_space(7)))
+
+#define __CCE_AICORE__ 220
+#define __NPU_ARCH__ 2201
+#define __DAV_C220_VEC__ 1
+
+using half = _Float16;
+using bfloat16_t = __bf16;
+
+// The frontend makes each kernel's entry point from these.
+template <class... Params>
+void __ascjit_unpack(void (*kernel)(Params...), void* const* args) {
+  int next = 0;
+  // Braces fix the order of evaluation.
+  struct Call {
+    Call(void (*function)(Params...), Params&... params) { function(params...); }
+  } call{kernel, *static_cast<Params*>(args[next++])...};
+}
+
+template <auto Kernel>
+void __ascjit_entry(void* /*core*/, void* const* args) {
+  __ascjit_unpack(Kernel, args);
+}
+
+/// The frontend turns `kernel<<<config>>>(args)` into `kernel(args), __ascjit_launch(config)`.
+void __ascjit_launch(uint32_t blocks, const void* l2ctrl = nullptr, const void* stream = nullptr);
+// NOLINTEND(bugprone-reserved-identifier)

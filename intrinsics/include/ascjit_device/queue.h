@@ -1,0 +1,242 @@
+#pragma once
+
+// Local buffers and the queues that pass them between stages.
+//
+// All state is in scalars, and AllocTensor takes the lowest free slot. So a loop that frees what it
+// allocates is in the same state on every pass, the optimiser removes the bookkeeping, and one op's
+// result is visibly the next one's operand.
+
+#include <ascjit_device/tensor.h>
+
+namespace ascjit::device {
+
+/// `count` buffers of `bytes` each, side by side.
+struct Slots {
+  uint32_t base = 0;
+  uint32_t bytes = 0;
+  uint32_t count = 0;
+  uint32_t first = 0;  ///< The first one's number among all of the kernel's buffers.
+
+  AscendC::TBuffAddr view(uint32_t slot, AscendC::TPosition position) const {
+    return {bytes,
+            base + slot * bytes,
+            {static_cast<uint8_t>(first + slot), static_cast<uint8_t>(slot)},
+            static_cast<uint8_t>(position)};
+  }
+};
+
+/// Takes buffers from a region of `capacity` bytes, of which `used` are taken.
+inline Slots reserve(uint32_t& used, uint32_t capacity, uint32_t count, uint32_t length) {
+  const uint64_t bytes = (uint64_t{length} + block_bytes - 1) / block_bytes * block_bytes;
+  uint32_t& buffers = core()->buffers;
+  require(count != 0, "asks for 0 buffers");
+  require(buffers + count <= max_buffers, "asks for {} more buffers after {}; a kernel may have {}",
+          count, buffers, max_buffers);
+  require(bytes * count <= capacity - used,
+          "asks for {} bytes of local memory, but only {} of {} are left\n"
+          "the length is in bytes, and a queue takes it once for each of its buffers",
+          static_cast<int64_t>(bytes * count), capacity - used, capacity);
+  const Slots slots{used, static_cast<uint32_t>(bytes), count, buffers};
+  used += slots.bytes * count;
+  buffers += count;
+  return slots;
+}
+
+/// Which of a queue's slots the kernel holds, and which wait in line. `Line` has a byte for each
+/// place: the slot plus 1, oldest first.
+template <class Line>
+struct QueueState {
+  uint64_t held = 0;
+  uint64_t queued = 0;
+  Line line = 0;
+  uint32_t length = 0;
+
+  uint32_t allocate(const Slots& slots) {
+    require(slots.count != 0, "uses a queue that has had no InitBuffer");
+    const uint32_t slot = __builtin_ctzg(~(held | queued), 64);
+    require(slot < slots.count,
+            "finds all {} of the queue's buffers in use, so the device would wait forever\n"
+            "is a FreeTensor missing?",
+            slots.count);
+    held |= uint64_t{1} << slot;
+    return slot;
+  }
+
+  uint32_t release(const Slots& slots, Handle handle) {
+    require(static_cast<uint8_t>(handle.buffer - handle.slot) == slots.first,
+            "is given a tensor that did not come from this queue");
+    const uint64_t bit = uint64_t{1} << handle.slot;
+    require((queued & bit) == 0, "is given a tensor that is still in the queue\nDeQue it first");
+    require((held & bit) != 0, "is given a tensor that is already free");
+    held &= ~bit;
+    return handle.slot;
+  }
+
+  void push(uint32_t slot, uint32_t depth) {
+    require(length < depth,
+            "finds the queue full: its depth is {}\n"
+            "the depth is the number of EnQue calls that may come before a DeQue",
+            depth);
+    queued |= uint64_t{1} << slot;
+    line |= static_cast<Line>(slot + 1) << 8 * length++;
+  }
+
+  uint32_t pop() {
+    require(length != 0, "finds the queue empty, so the device would wait forever");
+    const uint32_t slot = static_cast<uint8_t>(line) - 1U;
+    line >>= 8;
+    --length;
+    queued &= ~(uint64_t{1} << slot);
+    held |= uint64_t{1} << slot;
+    return slot;
+  }
+};
+
+/// Where a queue at `position` gets its data from, and where the data goes.
+constexpr AscendC::TPosition source_of(AscendC::TPosition position) {
+  using P = AscendC::TPosition;
+  if (position == P::A2) return P::A1;
+  if (position == P::B2) return P::B1;
+  if (position == P::C2) return P::C1;
+  return position == P::VECOUT || position == P::CO1 || position == P::CO2 ? position : P::GM;
+}
+constexpr AscendC::TPosition target_of(AscendC::TPosition position) {
+  using P = AscendC::TPosition;
+  if (position == P::CO1) return P::CO2;
+  return position == P::VECOUT || position == P::CO2 ? P::GM : position;
+}
+
+}  // namespace ascjit::device
+
+namespace AscendC {
+
+template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
+class TQueBind {
+ public:
+  static constexpr TPosition position = dst == TPosition::GM || src == TPosition::CO1 ? src : dst;
+
+  template <class T>
+  LocalTensor<T> AllocTensor() {
+    return LocalTensor<T>(slots_.view(state_.allocate(slots_), position));
+  }
+  template <class T>
+  void FreeTensor(const LocalTensor<T>& tensor) {
+    const uint32_t slot = state_.release(slots_, tensor.address_.bufferHandle);
+    Jit::__ascjit_freed(Jit::address_of(slots_.view(slot, position)), slots_.bytes);
+  }
+  template <class T>
+  bool EnQue(const LocalTensor<T>& tensor) {
+    state_.push(state_.release(slots_, tensor.address_.bufferHandle), places);
+    return true;
+  }
+  template <class T>
+  LocalTensor<T> DeQue() {
+    return LocalTensor<T>(slots_.view(state_.pop(), position));
+  }
+
+  // The forms that name the two stages, for a buffer that passes through more than two.
+  template <TPosition from, TPosition to, class T>
+  bool EnQue(const LocalTensor<T>& tensor) {
+    return EnQue(tensor);
+  }
+  template <TPosition from, TPosition to, class T>
+  LocalTensor<T> DeQue() {
+    return DeQue<T>();
+  }
+
+  // The in-place forms, for a queue of depth 0.
+  template <class T>
+  void AllocTensor(LocalTensor<T>& tensor) {
+    tensor = AllocTensor<T>();
+  }
+  template <class T>
+  void DeQue(LocalTensor<T>& tensor) {
+    tensor = DeQue<T>();
+  }
+
+  bool VacantInQue() const { return state_.length < places; }
+  bool HasTensorInQue() const { return state_.length != 0; }
+  int32_t GetTensorCountInQue() const { return static_cast<int32_t>(state_.length); }
+  bool HasIdleBuffer() const {
+    return __builtin_popcountg(state_.held | state_.queued) < static_cast<int>(slots_.count);
+  }
+  /// Our queues hold no events, so all are free already.
+  void FreeAllEvent() {}
+
+  void assign(const Jit::Slots& slots) {
+    slots_ = slots;
+    state_ = {};
+  }
+
+ private:
+  static constexpr uint32_t places = depth == 0 ? 8 : depth;
+  using Line = std::conditional_t<places <= 8, uint64_t, unsigned _BitInt(8 * Jit::max_buffers)>;
+
+  Jit::Slots slots_;
+  Jit::QueueState<Line> state_;
+};
+
+template <TPosition position, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<Jit::source_of(position), Jit::target_of(position), depth, mask> {};
+
+template <TPosition pos = TPosition::LCM>
+class TBuf {
+ public:
+  static constexpr TPosition position = pos;
+
+  template <class T>
+  LocalTensor<T> Get() const {
+    Jit::require(slots_.count != 0, "uses a TBuf that has had no InitBuffer");
+    return LocalTensor<T>(slots_.view(0, position));
+  }
+  template <class T>
+  LocalTensor<T> Get(uint32_t count) const {
+    return GetWithOffset<T>(count, 0);
+  }
+  /// `count` elements from byte `offset`. A view may outgrow its TBuf, as on the device.
+  template <class T>
+  LocalTensor<T> GetWithOffset(uint32_t count, uint32_t offset) const {
+    LocalTensor<T> tensor = Get<T>();
+    tensor.address_.bufferAddr += offset;
+    tensor.SetSize(count);
+    return tensor;
+  }
+
+  void assign(const Jit::Slots& slots) { slots_ = slots; }
+
+ private:
+  Jit::Slots slots_;
+};
+
+class TPipe {
+ public:
+  TPipe() { Init(); }
+
+  /// Gives a queue `count` buffers of `bytes` each, rounded up to 32.
+  template <class Queue>
+  bool InitBuffer(Queue& queue, uint8_t count, uint32_t bytes) {
+    constexpr auto memory = static_cast<int>(Jit::memory_of(Queue::position));
+    static_assert(memory < Jit::memory_count, "InitBuffer needs a position in local memory");
+    constexpr uint32_t capacity = Jit::capacities[memory];
+    queue.assign(Jit::reserve(Jit::core()->used[memory], capacity, count, bytes));
+    return true;
+  }
+  template <TPosition position>
+  bool InitBuffer(TBuf<position>& buffer, uint32_t bytes) {
+    return InitBuffer(buffer, 1, bytes);
+  }
+
+  /// Makes all local memory free again.
+  void Init() {
+    Jit::Core* core = Jit::core();
+    // One by one, as the optimiser's cheap passes see through stores but not through a memset.
+    static_assert(Jit::memory_count == 7);
+    uint32_t* used = core->used;
+    used[0] = used[1] = used[2] = used[3] = used[4] = used[5] = used[6] = 0;
+    core->buffers = 0;
+  }
+  void Reset() { Init(); }
+  void Destroy() { Init(); }
+};
+
+}  // namespace AscendC

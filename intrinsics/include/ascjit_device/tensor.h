@@ -1,0 +1,198 @@
+#pragma once
+
+// Views of global and local memory.
+
+#include <ascjit_device/base.h>
+
+namespace ascjit::device {
+
+/// Which buffer a local tensor lies in.
+struct Handle {
+  uint8_t buffer = max_buffers;  ///< Among all of the kernel's.
+  uint8_t slot = 0;              ///< Among its queue's.
+};
+
+/// `a op b` on whole tensors, waiting to be assigned.
+template <Op op, class T, uint32_t mode = 0>
+struct Expression;
+
+}  // namespace ascjit::device
+
+namespace AscendC {
+
+using TTagType = int32_t;
+
+struct TBuffAddr {
+  uint32_t dataLen = 0;     ///< Bytes.
+  uint32_t bufferAddr = 0;  ///< Byte offset in the position's memory.
+  Jit::Handle bufferHandle{};
+  uint8_t logicPos = static_cast<uint8_t>(TPosition::MAX);
+};
+
+}  // namespace AscendC
+
+namespace ascjit::device {
+
+/// A tensor as an operand of a call that fusion understands.
+inline Address address_of(const AscendC::TBuffAddr& view) {
+  const Memory memory = memory_of(static_cast<AscendC::TPosition>(view.logicPos));
+  return (static_cast<uint32_t>(memory) << memory_shift) + view.bufferAddr;
+}
+
+/// A tensor as an operand of any other call. This is what keeps its contents from being optimised
+/// away.
+inline Address use(const AscendC::TBuffAddr& view) {
+  const Address address = address_of(view);
+  __ascjit_used(address, view.dataLen);
+  return address;
+}
+
+/// The checked address of a scalar access.
+inline uint64_t scalar_address(const AscendC::TBuffAddr& view, uint32_t index, uint32_t size) {
+  const uint64_t address = address_of(view) + uint64_t{index} * size;
+  constexpr uint32_t capacity = capacities[static_cast<int>(Memory::ub)];
+  require(address + size <= capacity,
+          "reaches element {} of a tensor at address {}, outside the unified buffer's {} bytes\n"
+          "scalar code reaches only tensors in VECIN, VECOUT and VECCALC that have a buffer",
+          static_cast<int32_t>(index), view.bufferAddr, capacity);
+  return address;
+}
+
+/// Whether a scalar access to global memory may go ahead. A forgiven overrun may not.
+inline bool may_access(const void* pointer, const Buffer* buffer, uint32_t bytes, bool write) {
+  const uint64_t offset = reinterpret_cast<uint64_t>(pointer) - buffer->begin;
+  const uint64_t size = write ? buffer->writable : buffer->readable;
+  if (__builtin_expect(offset < __builtin_elementwise_sub_sat(size, uint64_t{bytes} - 1), 1)) {
+    return true;
+  }
+  __ascjit_stray_access(core(), here, pointer, buffer, bytes, write);
+  return false;
+}
+
+}  // namespace ascjit::device
+
+namespace AscendC {
+
+template <class T>
+class LocalTensor {
+ public:
+  using PrimType = T;
+
+  LocalTensor() = default;
+  /// `count` elements at a byte address that the kernel manages itself.
+  LocalTensor(TPosition position, uint32_t address, uint32_t count)
+      : address_{static_cast<uint32_t>(Jit::bytes_of<T>(count)),
+                 address,
+                 {},
+                 static_cast<uint8_t>(position)} {}
+  explicit LocalTensor(const TBuffAddr& address) : address_(address) {}
+
+  T GetValue(uint32_t index) const { return (*this)(index); }
+  template <class U>
+  void SetValue(uint32_t index, U value) const {
+    (*this)(index) = static_cast<T>(value);
+  }
+  __ubuf__ T& operator()(uint32_t index) const {
+    return *reinterpret_cast<__ubuf__ T*>(Jit::scalar_address(address_, index, sizeof(T)));
+  }
+
+  /// The rest of the tensor, from element `offset`.
+  LocalTensor operator[](uint32_t offset) const {
+    const auto bytes = static_cast<uint32_t>(Jit::bytes_of<T>(offset));
+    LocalTensor rest = *this;
+    rest.address_.bufferAddr += bytes;
+    rest.address_.dataLen = __builtin_elementwise_sub_sat(address_.dataLen, bytes);
+    return rest;
+  }
+
+  template <class U>
+  LocalTensor<U> ReinterpretCast() const {
+    return LocalTensor<U>(address_);
+  }
+
+  uint32_t GetSize() const { return Jit::elements_of<T>(address_.dataLen); }
+  void SetSize(uint32_t count) { address_.dataLen = Jit::bytes_of<T>(count); }
+  uint32_t GetLength() const { return address_.dataLen; }
+  void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
+  int32_t GetPosition() const { return address_.logicPos; }
+  void SetAddr(const TBuffAddr& address) { address_ = address; }
+  template <class U>
+  void SetAddrWithOffset(const LocalTensor<U>& src, uint32_t offset) {
+    address_ = src[offset].address_;
+  }
+
+  /// A byte offset in the tensor's memory, which casts to a pointer such as `__ubuf__ T*`.
+  uint64_t GetPhyAddr(uint32_t offset = 0) const {
+    Jit::use(address_);
+    return address_.bufferAddr + Jit::bytes_of<T>(offset);
+  }
+
+  /// The tag belongs to the buffer, so it travels through a queue.
+  void SetUserTag(TTagType tag) const { Jit::core()->tags[address_.bufferHandle.buffer] = tag; }
+  TTagType GetUserTag() const { return Jit::core()->tags[address_.bufferHandle.buffer]; }
+
+  template <Jit::Op op, class U, uint32_t mode>
+  const LocalTensor& operator=(  // NOLINT(misc-unconventional-assign-operator): writes elements
+      const Jit::Expression<op, U, mode>& expression) const {
+    expression.store(*this);
+    return *this;
+  }
+
+  TBuffAddr address_;  // public on the device too
+};
+
+template <class T>
+class GlobalTensor {
+ public:
+  using PrimType = T;
+
+  /// Accesses are checked against the real buffer, not against `count`.
+  void SetGlobalBuffer(__gm__ T* buffer, uint64_t count = 0) {
+    address_ = buffer;
+    count_ = count;
+    buffer_ = Jit::__ascjit_find_buffer(Jit::core(), const_cast<const __remove_cv(T)*>(buffer));
+  }
+
+  __remove_cv(T) GetValue(uint64_t index) const {
+    __gm__ T* element = address_ + index;
+    return Jit::may_access(element, buffer_, sizeof(T), false) ? *element : T{};
+  }
+  void SetValue(uint64_t index, T value) const {
+    __gm__ T* element = address_ + index;
+    if (Jit::may_access(element, buffer_, sizeof(T), true)) *element = value;
+  }
+  /// Checked as a read, since a reference does not tell. A forgiven overrun reaches a spare zero.
+  __gm__ T& operator()(uint64_t index) const {
+    static __remove_cv(T) spare;
+    __gm__ T* element = address_ + index;
+    return Jit::may_access(element, buffer_, sizeof(T), false) ? *element : (spare = T{});
+  }
+
+  /// The rest of the tensor, from element `offset`.
+  GlobalTensor operator[](uint64_t offset) const {
+    GlobalTensor rest = *this;
+    rest.address_ = GetPhyAddr(offset);
+    rest.count_ = __builtin_elementwise_sub_sat(count_, offset);
+    return rest;
+  }
+
+  template <class U>
+  GlobalTensor<U> ReinterpretCast() const {
+    GlobalTensor<U> other;
+    other.address_ = reinterpret_cast<__gm__ U*>(address_);
+    other.count_ = Jit::elements_of<U>(Jit::bytes_of<T>(count_));
+    other.buffer_ = buffer_;
+    return other;
+  }
+
+  __gm__ T* GetPhyAddr(uint64_t offset = 0) const {
+    return address_ + (__is_same(T, int4b_t) ? offset / 2 : offset);
+  }
+  uint64_t GetSize() const { return count_; }
+
+  __gm__ T* address_ = nullptr;  // public on the device too
+  uint64_t count_ = 0;
+  const Jit::Buffer* buffer_ = Jit::__ascjit_find_buffer(Jit::core(), nullptr);
+};
+
+}  // namespace AscendC

@@ -1,0 +1,14 @@
+#pragma once
+
+// The Ascend C API. Declarations and thin wrappers only: the loops are compiled with ascjit.
+
+#include <ascjit_device/arithmetic.h>
+#include <ascjit_device/cast.h>
+#include <ascjit_device/copy.h>
+#include <ascjit_device/debug.h>
+#include <ascjit_device/operators.h>
+#include <ascjit_device/queue.h>
+#include <ascjit_device/reduce.h>
+#include <ascjit_device/sync.h>
+#include <ascjit_device/system.h>
+#include <ascjit_device/tensor.h>

@@ -1,0 +1,106 @@
+#pragma once
+
+// All that the frontend and the engine know of this folder, beyond the kernel ABI.
+
+#include <ascjit/target.h>
+#include <ascjit_device/abi.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ascjit::runtime {
+
+/// A function that compiled kernels may call.
+struct Import {
+  std::string_view name;
+  void* address;
+};
+std::vector<Import> imports();
+
+/// Bytes of each abi::Memory.
+using Capacities = std::array<std::uint32_t, abi::memory_count>;
+Capacities capacities_of(const Soc& soc);
+
+/// Why the chip has no such formula, as the rest of a sentence that starts with the API's name.
+std::string explain_unsupported(abi::Formula formula);
+
+/// Global memory whose extent we know.
+struct Region : abi::Buffer {
+  std::string_view name;
+};
+
+/// A finding at run time. The message follows the name of the site's API; later lines are notes.
+struct Report {
+  abi::Site site = abi::here;
+  std::uint32_t block = 0;
+  std::string message;
+};
+
+/// What to run. Everything is borrowed until the launch ends.
+struct Job {
+  abi::Entry entry = nullptr;
+  void* const* args = nullptr;
+  std::uint32_t blocks = 0;
+  std::span<const Region> regions;
+  Isa isa{};
+  Capacities capacities{};
+};
+
+/// What the blocks of one launch share. Read the results once all have ended.
+class Launch {
+ public:
+  explicit Launch(const Job& job) : job_(job), end_(job.blocks) {}
+
+  const Job& job() const { return job_; }
+  /// False for the blocks after one that has faulted.
+  bool should_run(std::uint32_t block) const {
+    return block < end_.load(std::memory_order_relaxed);
+  }
+
+  // These keep the lowest block's, so that a report does not depend on the schedule.
+  void record_fault(Report report);
+  void record_warning(Report report);
+  void record_output(std::uint32_t block, std::string text);
+
+  const std::optional<Report>& fault() const { return fault_; }
+  const std::optional<Report>& warning() const { return warning_; }
+  /// What the blocks printed, in block order, up to and with a faulting one.
+  std::string output() const;
+
+ private:
+  Job job_;
+  std::atomic<std::uint32_t> end_;
+  std::mutex mutex_;
+  std::optional<Report> fault_;
+  std::optional<Report> warning_;
+  std::map<std::uint32_t, std::string> output_;
+};
+
+class Core;
+
+/// Lends the calling thread to a launch. While it lives, the thread has the default floating-point
+/// mode.
+class Worker {
+ public:
+  explicit Worker(Launch& launch);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  /// Runs a block to its end, or to a fault, which the launch records.
+  void run(std::uint32_t block);
+
+ private:
+  Core& core_;
+  std::uint64_t saved_mode_;
+};
+
+}  // namespace ascjit::runtime

@@ -1,0 +1,145 @@
+// Copies between global and local memory.
+
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+#include <mutex>
+
+#include "intrinsics/runtime/global.h"
+#include "intrinsics/runtime/import.h"
+
+namespace ascjit::runtime {
+namespace {
+
+using abi::Address;
+using abi::block_bytes;
+
+constexpr std::uint64_t whole_blocks(std::uint64_t bytes) {
+  return (bytes + block_bytes - 1) / block_bytes * block_bytes;
+}
+
+/// From the first burst's start to the last one's end.
+constexpr std::uint64_t span_of(std::uint32_t bursts, std::uint64_t bytes, std::uint64_t pitch) {
+  return (bursts - 1) * pitch + bytes;
+}
+
+/// Repeats an element of `size` bytes, a power of two.
+void fill(std::byte* to, std::size_t bytes, std::uint64_t element, std::size_t size) {
+  for (std::size_t have = size; have < sizeof element; have *= 2) {
+    element = (element & ((std::uint64_t{1} << 8 * have) - 1)) * (std::uint64_t{1} << 8 * have | 1);
+  }
+  const std::uint64_t pattern[] = {element, element, element, element,
+                                   element, element, element, element};
+  std::memcpy(to, pattern, bytes);
+}
+
+/// When `done` is not 0, `pad_value` is the right one already: the first element may be gone.
+void copy_in(Core& core, std::uint32_t done, Address dst, const void* src,
+             const abi::Buffer* buffer, std::uint32_t bytes, std::uint32_t bursts,
+             std::uint64_t local_gap, std::uint64_t global_gap, abi::Padding padding,
+             std::uint64_t pad_value) {
+  if (bytes == 0 || bursts == 0) return;
+  const std::size_t element = std::min(abi::element_of(padding), 8U);
+  const std::size_t left = abi::left_of(padding) * element;
+  const std::size_t right = abi::right_of(padding) * element;
+  if (left > block_bytes || right > block_bytes) {
+    fail("pads with {} and {} bytes; each side may have 32 at most\npaddings count elements", left,
+         right);
+  }
+  const std::uint64_t local_bytes = whole_blocks(left + bytes + right);
+  const std::uint64_t local_pitch = local_bytes + local_gap;
+  const std::uint64_t global_pitch = bytes + global_gap;
+  std::byte* to = on_chip(core, {dst, span_of(bursts, local_bytes, local_pitch), Access::write});
+  const auto* from = static_cast<const std::byte*>(src);
+  const std::uint64_t span = span_of(bursts, bytes, global_pitch);
+  const bool inside = is_inside(*buffer, from, span, Access::read);
+  if (!inside) judge_stray(core, *buffer, from, span, Access::read);
+
+  const bool repeats_first = left + right == 0 && done == 0;
+  if (left + right != 0 && !abi::is_given(padding)) pad_value = core.pad_value;
+  for (; bursts != 0; --bursts, to += local_pitch, from += global_pitch) {
+    if (inside) {
+      std::memcpy(to + left + done, from + done, bytes - done);
+    } else {
+      read_clipped(to + left + done, *buffer, from + done, bytes - done);
+    }
+    if (local_bytes == bytes) continue;
+    if (repeats_first) std::memcpy(&pad_value, to, sizeof pad_value);
+    if (left != 0) fill(to, left, pad_value, element);
+    fill(to + left + bytes, local_bytes - left - bytes, pad_value, element);
+  }
+}
+
+/// Combines under a lock for each page, so that the loop can be vector code.
+void write_atomically(const Core& core, std::byte* to, const std::byte* from, std::uint64_t bytes) {
+  struct alignas(64) Stripe {
+    std::mutex mutex;
+  };
+  static Stripe stripes[64];
+  constexpr std::uint64_t page = 4096;
+  const std::uint64_t size = abi::bits_of(core.atomic_type) / 8;
+  while (bytes >= size) {
+    const auto address = reinterpret_cast<std::uint64_t>(to);
+    const std::uint64_t count = std::min(bytes, page - address % page + size - 1) / size;
+    const std::scoped_lock lock(stripes[address / page % std::size(stripes)].mutex);
+    core.loops().combine(core.atomic, core.atomic_type, to, from, count);
+    to += count * size;
+    from += count * size;
+    bytes -= count * size;
+  }
+}
+
+void copy_out(Core& core, std::uint32_t done, Address src, void* dst, const abi::Buffer* buffer,
+              std::uint32_t bytes, std::uint32_t bursts, std::uint64_t local_gap,
+              std::uint64_t global_gap) {
+  if (bytes == 0 || bursts == 0) return;
+  const std::uint64_t local_pitch = whole_blocks(bytes) + local_gap;
+  const std::uint64_t global_pitch = bytes + global_gap;
+  const std::byte* from = on_chip(core, {src, span_of(bursts, bytes, local_pitch), Access::read});
+  auto* to = static_cast<std::byte*>(dst);
+  const std::uint64_t span = span_of(bursts, bytes, global_pitch);
+  const bool inside = is_inside(*buffer, to, span, Access::write);
+  if (!inside) judge_stray(core, *buffer, to, span, Access::write);
+
+  for (; bursts != 0; --bursts, from += local_pitch, to += global_pitch) {
+    const std::uint64_t size =
+        inside ? bytes - done : writable_part(*buffer, to + done, bytes - done);
+    if (core.atomic == abi::Atomic::none) {
+      std::memcpy(to + done, from + done, size);
+    } else {
+      write_atomically(core, to + done, from + done, size);
+    }
+  }
+}
+
+void copy_local(Core& core, Address dst, Address src, std::uint32_t bytes, std::uint32_t bursts,
+                std::uint64_t dst_gap, std::uint64_t src_gap) {
+  if (bytes == 0 || bursts == 0) return;
+  std::byte* to = on_chip(core, {dst, span_of(bursts, bytes, bytes + dst_gap), Access::write});
+  const std::byte* from =
+      on_chip(core, {src, span_of(bursts, bytes, bytes + src_gap), Access::read});
+  for (; bursts != 0; --bursts, to += bytes + dst_gap, from += bytes + src_gap) {
+    std::memmove(to, from, bytes);
+  }
+}
+
+void stray_access(Core& core, const void* pointer, const abi::Buffer* buffer, std::uint32_t bytes,
+                  bool write) {
+  judge_stray(core, *buffer, pointer, bytes, write ? Access::write : Access::read);
+}
+
+void set_atomic(Core& core, abi::Atomic mode, abi::Type type) {
+  core.atomic = mode;
+  core.atomic_type = type;
+}
+
+void set_pad_value(Core& core, std::uint64_t bits) { core.pad_value = bits; }
+
+}  // namespace
+
+std::vector<Import> copy_imports() {
+  return {ASCJIT_IMPORT(copy_in),      ASCJIT_IMPORT(copy_out),   ASCJIT_IMPORT(copy_local),
+          ASCJIT_IMPORT(stray_access), ASCJIT_IMPORT(set_atomic), ASCJIT_IMPORT(set_pad_value)};
+}
+
+}  // namespace ascjit::runtime

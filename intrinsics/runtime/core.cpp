@@ -1,0 +1,84 @@
+#include "intrinsics/runtime/core.h"
+
+#include <sys/mman.h>
+
+#include <cstring>
+#include <exception>
+#include <new>
+
+namespace ascjit::runtime {
+namespace {
+
+thread_local Core* running = nullptr;
+
+constexpr std::uint64_t half_one = 0x3C00;
+
+}  // namespace
+
+Core::~Core() {
+  if (mapping_ != nullptr) munmap(mapping_, mapped_);
+}
+
+Core* Core::current() { return running; }
+
+void Core::allocate(const Capacities& capacities) {
+  const auto room = [](std::size_t bytes) {
+    return (bytes + simd::overread_bytes + 4095) & ~4095UL;
+  };
+  std::size_t total = 0;
+  for (const std::uint32_t bytes : capacities) total += room(bytes);
+  // Pages are zero, and cost nothing until a kernel touches them.
+  void* mapping = mmap(nullptr, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  if (mapping_ != nullptr) munmap(mapping_, mapped_);
+  mapping_ = mapping;
+  mapped_ = total;
+  capacities_ = capacities;
+  auto* next = static_cast<std::uint8_t*>(mapping);
+  for (int i = 0; i < abi::memory_count; ++i) {
+    memory[i] = next;
+    next += room(capacities[i]);
+  }
+}
+
+void Core::attach(Launch& launch) {
+  const Job& job = launch.job();
+  if (capacities_ != job.capacities) allocate(job.capacities);
+  launch_ = &launch;
+  loops_ = &loops_for(job.isa);
+  block_count = job.blocks;
+}
+
+void Core::run(std::uint32_t block) {
+  block_index = block;
+  reset_mask();
+  deq_scale = half_one;
+  atomic = abi::Atomic::none;
+  std::memset(used, 0, sizeof used);
+  buffers = 0;
+  pad_value = 0;
+
+  running = this;
+  if (_setjmp(exit_) == 0) launch_->job().entry(this, launch_->job().args);
+  if (!output.empty()) launch_->record_output(block_index, std::exchange(output, {}));
+}
+
+void Core::warn(std::string message) const {
+  launch_->record_warning({site, static_cast<std::uint32_t>(block_index), std::move(message)});
+}
+
+void Core::record_fault() const noexcept {
+  Report report{site, static_cast<std::uint32_t>(block_index), {}};
+  try {
+    throw;
+  } catch (Fault& fault) {
+    report.message = std::move(fault.message);
+  } catch (...) {
+    report.message = "lacks memory";  // short enough to need none
+  }
+  launch_->record_fault(std::move(report));
+}
+
+void Core::abandon() { _longjmp(exit_, 1); }
+
+}  // namespace ascjit::runtime

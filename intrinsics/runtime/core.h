@@ -1,0 +1,78 @@
+#pragma once
+
+#include <csetjmp>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "intrinsics/intrinsics.h"
+#include "intrinsics/runtime/text.h"
+#include "intrinsics/simd/loops.h"
+
+namespace ascjit::runtime {
+
+/// Ends a block. Thrown by the runtime's functions, and caught before it reaches compiled code.
+struct Fault {
+  std::string message;
+};
+
+/// See Report for the message, and `format` for its arguments.
+template <class... Args>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view message, const Args&... args) {
+  throw Fault{format(message, args...)};
+}
+
+/// The core that runs a block: its on-chip memories and registers.
+class Core : public abi::Core {
+ public:
+  Core() = default;
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  ~Core();
+
+  /// The core whose block the calling thread is running.
+  static Core* current();
+
+  /// Prepares for the blocks of a launch. Memories keep what they held.
+  void attach(Launch& launch);
+  /// Runs one block of it.
+  void run(std::uint32_t block);
+
+  Launch& launch() const { return *launch_; }
+  const simd::Loops& loops() const { return *loops_; }
+  std::uint32_t capacity(abi::Memory which) const {
+    return capacities_[static_cast<std::size_t>(which)];
+  }
+
+  /// Leaves normal mode with every lane on, as each call with a count does.
+  void reset_mask() {
+    mask[0] = mask[1] = ~std::uint64_t{0};
+    counter_mode = 0;
+  }
+
+  void warn(std::string message) const;
+  /// Records the exception being handled as the block's fault.
+  void record_fault() const noexcept;
+  /// Jumps out of the block. Device code has no destructors that matter, so nothing unwinds.
+  [[noreturn]] void abandon();
+
+  abi::Site site = abi::here;  ///< Of the call being served.
+  std::uint64_t pad_value = 0;
+  std::string output;
+
+ private:
+  void allocate(const Capacities& capacities);
+
+  Launch* launch_ = nullptr;
+  const simd::Loops* loops_ = nullptr;
+  Capacities capacities_{};
+  void* mapping_ = nullptr;
+  std::size_t mapped_ = 0;
+  std::jmp_buf exit_{};
+};
+
+/// The loops that were compiled for an ISA level.
+const simd::Loops& loops_for(Isa isa);
+
+}  // namespace ascjit::runtime

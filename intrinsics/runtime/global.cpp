@@ -1,0 +1,79 @@
+#include "intrinsics/runtime/global.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace ascjit::runtime {
+namespace {
+
+constexpr std::uint64_t forgiven_bytes = 64;
+constexpr std::uint64_t null_page = 4096;
+
+constexpr Region null_region{{0, 0, 0, 0}, {}};
+constexpr Region endless_region{{null_page, INT64_MAX, INT64_MAX, 0}, {}};
+
+std::int64_t offset_in(const abi::Buffer& buffer, const void* pointer) {
+  return static_cast<std::int64_t>(reinterpret_cast<std::uint64_t>(pointer) - buffer.begin);
+}
+
+}  // namespace
+
+const Region& find_region(const Core& core, const void* pointer) {
+  const auto address = reinterpret_cast<std::uint64_t>(pointer);
+  if (address < null_page) return null_region;
+  // Arguments may overlap: prefer one that starts here, then one that may be written, then the one
+  // that reaches furthest.
+  const auto rank = [&](const Region& region) {
+    return std::tuple(region.begin == address, address - region.begin < region.writable,
+                      region.begin + region.readable);
+  };
+  const Region* best = nullptr;
+  for (const Region& region : core.launch().job().regions) {
+    if (address - region.begin > region.readable) continue;
+    if (best == nullptr || rank(region) > rank(*best)) best = &region;
+  }
+  return best != nullptr ? *best : endless_region;
+}
+
+void judge_stray(const Core& core, const abi::Buffer& buffer, const void* pointer,
+                 std::uint64_t bytes, Access access) {
+  const auto& region = static_cast<const Region&>(buffer);
+  const bool write = access == Access::write;
+  const std::string_view verb = write ? "writes" : "reads";
+  if (&region == &null_region) {
+    fail(
+        "{} through a null pointer\nthe tensor has had no SetGlobalBuffer, or its argument is null",
+        verb);
+  }
+  if (&region == &endless_region) fail("{} at an address that is not in global memory", verb);
+  if (write && region.writable < region.readable) {
+    fail("writes to argument '{}', which is read-only\nit was passed as const, or compiled in",
+         region.name);
+  }
+  const std::int64_t offset = offset_in(region, pointer);
+  if (offset >= 0 && offset + bytes <= region.readable + forgiven_bytes) return;
+
+  const std::string what = format("{} {} bytes at offset {} of argument '{}', which has {} bytes",
+                                  verb, bytes, offset, region.name, region.readable);
+  if (write) fail("{}\ncheck the buffer's size, the number of blocks and the last tile", what);
+  core.warn(what + "\nwhat lies outside reads as zeros here; the device may fault");
+}
+
+void read_clipped(std::byte* to, const abi::Buffer& buffer, const void* from, std::uint64_t bytes) {
+  std::memset(to, 0, bytes);
+  const std::int64_t offset = offset_in(buffer, from);
+  const auto size = static_cast<std::int64_t>(buffer.readable);
+  if (offset >= size) return;
+  const std::int64_t first = std::max<std::int64_t>(offset, 0);
+  const std::int64_t last = std::min(offset + static_cast<std::int64_t>(bytes), size);
+  if (first >= last) return;
+  std::memcpy(to + (first - offset), static_cast<const std::byte*>(from) + (first - offset),
+              last - first);
+}
+
+std::uint64_t writable_part(const abi::Buffer& buffer, const void* pointer, std::uint64_t bytes) {
+  const auto offset = static_cast<std::uint64_t>(offset_in(buffer, pointer));
+  return offset >= buffer.writable ? 0 : std::min(bytes, buffer.writable - offset);
+}
+
+}  // namespace ascjit::runtime

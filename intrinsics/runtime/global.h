@@ -1,0 +1,31 @@
+#pragma once
+
+// The always-on checks of global memory.
+
+#include "intrinsics/runtime/local.h"
+
+namespace ascjit::runtime {
+
+/// The launch's buffer that holds `pointer`; else one that is empty for null, and endless
+/// otherwise.
+const Region& find_region(const Core& core, const void* pointer);
+
+inline bool is_inside(const abi::Buffer& buffer, const void* pointer, std::uint64_t bytes,
+                      Access access) {
+  const std::uint64_t offset = reinterpret_cast<std::uint64_t>(pointer) - buffer.begin;
+  const std::uint64_t size = access == Access::write ? buffer.writable : buffer.readable;
+  return offset <= size && bytes <= size - offset;
+}
+
+/// Judges an access that is not wholly inside its buffer. The device's allocations are padded, so a
+/// short overrun passes. Any other write is a fault, and any other read a warning.
+[[gnu::cold]] void judge_stray(const Core& core, const abi::Buffer& buffer, const void* pointer,
+                               std::uint64_t bytes, Access access);
+
+/// Copies from global memory; what lies outside the buffer reads as zeros.
+void read_clipped(std::byte* to, const abi::Buffer& buffer, const void* from, std::uint64_t bytes);
+
+/// How many of `bytes` at `pointer`, which is not before the buffer, may be written.
+std::uint64_t writable_part(const abi::Buffer& buffer, const void* pointer, std::uint64_t bytes);
+
+}  // namespace ascjit::runtime

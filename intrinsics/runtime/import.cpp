@@ -1,0 +1,33 @@
+#include "intrinsics/runtime/import.h"
+
+#include "intrinsics/runtime/global.h"
+
+namespace ascjit::runtime {
+namespace {
+
+abi::Core* current_core() noexcept { return Core::current(); }
+
+const abi::Buffer* find_buffer(abi::Core* core, const void* pointer) noexcept {
+  return &find_region(*static_cast<Core*>(core), pointer);
+}
+
+}  // namespace
+
+std::vector<Import> imports() {
+  std::vector<Import> all = {
+      {"__ascjit_core", reinterpret_cast<void*>(&current_core)},
+      {"__ascjit_find_buffer", reinterpret_cast<void*>(&find_buffer)},
+  };
+  for (const auto part : {
+           copy_imports,
+           print_imports,
+           reduce_imports,
+           vector_imports,
+       }) {
+    const std::vector<Import> some = part();
+    all.insert(all.end(), some.begin(), some.end());
+  }
+  return all;
+}
+
+}  // namespace ascjit::runtime

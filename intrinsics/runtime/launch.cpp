@@ -1,0 +1,61 @@
+#include <memory>
+#include <utility>
+
+#include "intrinsics/runtime/core.h"
+#include "intrinsics/runtime/cpu.h"
+
+namespace ascjit::runtime {
+namespace {
+
+Core& thread_core() {
+  thread_local const auto core = std::make_unique<Core>();
+  return *core;
+}
+
+}  // namespace
+
+Capacities capacities_of(const Soc& soc) {
+  return {soc.ub_bytes,  soc.l1_bytes,   soc.l0a_bytes,    soc.l0b_bytes,
+          soc.l0c_bytes, soc.bias_bytes, soc.fixpipe_bytes};
+}
+
+void Launch::record_fault(Report report) {
+  const std::scoped_lock lock(mutex_);
+  if (fault_ && fault_->block <= report.block) return;
+  end_.store(report.block + 1, std::memory_order_relaxed);
+  fault_ = std::move(report);
+}
+
+void Launch::record_warning(Report report) {
+  const std::scoped_lock lock(mutex_);
+  if (!warning_ || report.block < warning_->block) warning_ = std::move(report);
+}
+
+void Launch::record_output(std::uint32_t block, std::string text) {
+  const std::scoped_lock lock(mutex_);
+  output_.emplace(block, std::move(text));
+}
+
+std::string Launch::output() const {
+  std::string all;
+  for (const auto& [block, text] : output_) {
+    if (should_run(block)) all += text;
+  }
+  return all;
+}
+
+Worker::Worker(Launch& launch) : core_(thread_core()), saved_mode_(float_mode()) {
+  core_.attach(launch);
+  if (!is_default_float_mode(saved_mode_)) set_float_mode(default_float_mode);
+}
+
+Worker::~Worker() {
+  finish_streaming_stores();
+  if (float_mode() != saved_mode_) set_float_mode(saved_mode_);
+}
+
+void Worker::run(std::uint32_t block) {
+  if (core_.launch().should_run(block)) core_.run(block);
+}
+
+}  // namespace ascjit::runtime

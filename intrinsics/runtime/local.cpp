@@ -1,0 +1,107 @@
+#include "intrinsics/runtime/local.h"
+
+#include <algorithm>
+
+namespace ascjit::runtime {
+namespace {
+
+constexpr std::uint32_t offset_mask = (1U << abi::memory_shift) - 1;
+
+/// Bytes from a repeat's start to the end of its last lane in `mask`.
+std::uint64_t repeat_extent(const simd::Stream& stream, simd::LaneMask mask) {
+  const std::uint32_t bytes = (simd::lane_end(mask) * stream.bits + 7) / 8;
+  const std::uint32_t last_block = (bytes - 1) / abi::block_bytes;
+  const std::uint64_t end =
+      std::uint64_t{last_block} * stream.block_stride + (bytes - last_block * abi::block_bytes);
+  // With a block stride of 0, an earlier block reaches further than a partial last one.
+  return std::max<std::uint64_t>(end, std::min(bytes, abi::block_bytes));
+}
+
+}  // namespace
+
+void refuse(const Core& core, const LocalRange& range, bool ub_only) {
+  const std::string_view verb = range.access == Access::write ? "writes" : "reads";
+  const auto memory = static_cast<abi::Memory>(range.address >> abi::memory_shift);
+  const std::uint32_t offset = range.address & offset_mask;
+  if (memory == abi::Memory::none) {
+    fail("{} a local tensor that has no buffer\nget one from AllocTensor, DeQue or a TBuf", verb);
+  }
+  if (memory > abi::Memory::none) {
+    fail("{} at address {}, outside local memory\nis a tensor's index negative?", verb,
+         static_cast<std::int32_t>(range.address));
+  }
+  if (ub_only && memory != abi::Memory::ub) {
+    fail("{} a tensor in {}, which the vector unit cannot reach\nuse VECIN, VECOUT or VECCALC",
+         verb, name_of(memory));
+  }
+  if (offset + range.bytes > core.capacity(memory)) {
+    fail(
+        "{} {} bytes at address {}, past the end of local memory: {} has {} bytes\n"
+        "counts and indices are in elements, not in bytes",
+        verb, range.bytes, offset, name_of(memory), core.capacity(memory));
+  }
+  fail(
+      "{} at local address {}, which is not {}-byte aligned\n"
+      "it is {} bytes past a boundary; index a local tensor by whole blocks",
+      verb, offset, range.alignment, offset % range.alignment);
+}
+
+std::byte* on_chip(const Core& core, const LocalRange& range) {
+  const auto memory = static_cast<abi::Memory>(range.address >> abi::memory_shift);
+  const std::uint32_t offset = range.address & offset_mask;
+  if (memory >= abi::Memory::none || offset + range.bytes > core.capacity(memory) ||
+      (offset & (range.alignment - 1)) != 0) [[unlikely]] {
+    refuse(core, range, false);
+  }
+  return reinterpret_cast<std::byte*>(core.memory[static_cast<int>(memory)]) + offset;
+}
+
+simd::Stream strided(const Core& core, abi::Address address, Access access, std::uint32_t bits,
+                     abi::Strides strides, const simd::Coverage& coverage,
+                     std::uint32_t alignment) {
+  const std::uint32_t repeat_unit = bits == 1 ? coverage.lanes / 8 : abi::block_bytes;
+  simd::Stream stream{.bits = bits,
+                      .block_stride = abi::block_stride(strides) * abi::block_bytes,
+                      .repeat_stride = abi::repeat_stride(strides) * repeat_unit};
+  const std::uint64_t last = std::uint64_t{coverage.repeats - 1} * stream.repeat_stride;
+  stream.extent = last + repeat_extent(stream, coverage.last_mask);
+  if (coverage.repeats > 1 && coverage.mask != coverage.last_mask) {
+    stream.extent =
+        std::max(stream.extent, last - stream.repeat_stride + repeat_extent(stream, coverage.mask));
+  }
+  stream.data = in_ub(core, {address, stream.extent, access, alignment});
+  return stream;
+}
+
+simd::Coverage cover(Core& core, const abi::Mask& mask, std::uint32_t repeats,
+                     std::uint32_t lanes) {
+  const simd::LaneMask all = simd::first_lanes(lanes);
+  if (mask.form == abi::MaskForm::all) return {repeats, lanes, all, all};
+
+  if (core.counter_mode != 0) {
+    if (mask.form != abi::MaskForm::stored) {
+      core.mask[0] = mask.low;
+      core.mask[1] = 0;
+    }
+    if (core.mask[0] > INT32_MAX) {
+      fail(
+          "runs in counter mode, but the mask register holds no count\n"
+          "call SetVectorMask after SetMaskCount");
+    }
+    return simd::cover_count(core.mask[0], lanes);
+  }
+
+  simd::LaneMask bits = simd::LaneMask{mask.high} << 64 | mask.low;
+  if (mask.form == abi::MaskForm::stored) {
+    bits = simd::LaneMask{core.mask[1]} << 64 | core.mask[0];
+  } else if (mask.form == abi::MaskForm::first) {
+    // The register has no room for more lanes than a repeat has, so a larger number means all.
+    bits = simd::first_lanes(std::min<std::uint64_t>(mask.low, 128));
+  }
+  core.mask[0] = static_cast<std::uint64_t>(bits);
+  core.mask[1] = static_cast<std::uint64_t>(bits >> 64);
+  bits &= all;
+  return {bits == 0 ? 0 : repeats, lanes, bits, bits};
+}
+
+}  // namespace ascjit::runtime

@@ -1,0 +1,59 @@
+#include "intrinsics/runtime/text.h"
+
+#include <iterator>
+
+#include "intrinsics/intrinsics.h"
+
+namespace ascjit::runtime {
+
+std::string_view name_of(abi::Type type) {
+  constexpr std::string_view names[] = {"this type", "half",    "bfloat16_t", "float",    "int4b_t",
+                                        "int8_t",    "uint8_t", "int16_t",    "uint16_t", "int32_t",
+                                        "uint32_t",  "int64_t", "uint64_t",   "bits"};
+  return names[static_cast<int>(type)];
+}
+
+std::string_view name_of(abi::Memory memory) {
+  constexpr std::string_view names[] = {
+      "the unified buffer", "L1", "L0A", "L0B", "L0C", "the bias table", "the Fixpipe buffer"};
+  return names[static_cast<int>(memory)];
+}
+
+std::string substitute(std::string_view pattern, std::initializer_list<std::string> values) {
+  std::string text;
+  for (const std::string& value : values) {
+    const std::size_t hole = pattern.find("{}");
+    if (hole == std::string_view::npos) break;
+    text.append(pattern.substr(0, hole)).append(value);
+    pattern.remove_prefix(hole + 2);
+  }
+  return text.append(pattern);
+}
+
+std::string explain_unsupported(abi::Formula formula) {
+  const abi::Type dst = abi::dst_of(formula);
+  const abi::Type src = abi::src_of(formula);
+  if (dst == abi::Type::bit) {
+    return format("is given a mode that the Atlas A2 does not have for {}\nint32_t has EQ only",
+                  name_of(src));
+  }
+  if (abi::op_of(formula) != abi::Op::cast) {
+    return format("is not supported for {} on the Atlas A2", name_of(src));
+  }
+  const std::string pair = format("from {} to {}", name_of(src), name_of(dst));
+  const std::uint32_t modes = abi::cast_modes(dst, src);
+  if (modes == 0) {
+    return pair + " is not supported on the Atlas A2\nconvert in two steps, through float or half";
+  }
+  constexpr std::string_view names[] = {"CAST_NONE",  "CAST_RINT",  "CAST_FLOOR", "CAST_CEIL",
+                                        "CAST_ROUND", "CAST_TRUNC", "CAST_ODD"};
+  std::string known;
+  for (std::size_t mode = 0; mode < std::size(names); ++mode) {
+    if ((modes >> mode & 1U) != 0) known.append(known.empty() ? "" : ", ").append(names[mode]);
+  }
+  const std::uint32_t mode = abi::mode_of(formula);
+  return format("{} has no {} on the Atlas A2\nits modes are {}", pair,
+                mode < std::size(names) ? names[mode] : "such mode", known);
+}
+
+}  // namespace ascjit::runtime

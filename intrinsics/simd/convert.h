@@ -1,0 +1,80 @@
+#pragma once
+
+// Op::cast.
+
+#include <limits>
+
+#include "intrinsics/simd/element.h"
+#include "intrinsics/simd/math.h"
+
+namespace ascjit::simd::ASCJIT_LEVEL {
+
+template <Type type>
+inline constexpr std::int64_t highest =
+    type == Type::i4 ? 7 : std::numeric_limits<Stored<type>>::max();
+template <Type type>
+inline constexpr std::int64_t lowest = type == Type::u8 ? 0 : -highest<type> - 1;
+
+/// Saturates; a NaN gives 0.
+template <Type to>
+Vec<Value<to>> whole_to_integer(Vec<float> x) {
+  using Wide = std::conditional_t<to == Type::i64, std::int64_t, std::int32_t>;
+  constexpr auto low = static_cast<float>(lowest<to>);
+  constexpr auto high = static_cast<float>(highest<to>);
+  const Vec<float> number = x == x ? x : Vec<float>(0);  // NOLINT(misc-redundant-expression)
+  const Vec<float> above = number > low ? number : Vec<float>(low);
+  if constexpr (abi::bits_of(to) < 32) {
+    return convert<Value<to>>(convert<Wide>(above < high ? above : Vec<float>(high)));
+  } else {
+    // `high` has been rounded up, out of range.
+    const auto over = above >= high;
+    return convert<Wide>(over ? Vec<float>(0) : above) |
+           (convert<Wide>(over) & static_cast<Wide>(highest<to>));
+  }
+}
+
+template <Rounding mode, class V>
+Vec<float> integer_to_float(V x) {
+  if constexpr (sizeof(Lane<V>) < 4 || mode == Rounding::none || mode == Rounding::even) {
+    return convert<float>(x);
+  } else {
+    if constexpr (sizeof(Lane<V>) == 8) {
+      // Fold the bits that a double would lose into one sticky bit.
+      constexpr std::int64_t exact = std::int64_t{1} << 53;
+      const V sticky = (x | ((x & 0x7FF) + 0x7FF)) & ~std::int64_t{0x7FF};
+      x = (x > exact || x < -exact) ? sticky : x;
+    }
+    const auto bits = round_bits<mode, 29>(as<Vec<std::uint64_t>>(convert<double>(x)));
+    return convert<float>(as<Vec<double>>(bits >> 29 << 29));
+  }
+}
+
+/// The value to store; a 16-bit float is rounded by the store.
+template <Type to, Type from, Rounding mode>
+Vec<Value<to>> cast(Vec<Value<from>> x, std::uint64_t scale) {
+  if constexpr (abi::is_floating(from)) {
+    if constexpr (abi::is_floating(to) && to != from) {
+      return x;
+    } else {
+      const Vec<float> whole = by_register(round_whole<mode>, x);
+      if constexpr (to == from) {
+        return whole;
+      } else {
+        return whole_to_integer<to>(whole);
+      }
+    }
+  } else if constexpr (from == Type::i32 && to == Type::f16) {
+    return convert<float>(x) * splat<Type::f16>(scale);
+  } else if constexpr (abi::is_floating(to)) {
+    return integer_to_float<mode>(x);
+  } else if constexpr (abi::bits_of(to) < abi::bits_of(from)) {
+    using V = Vec<Value<from>>;
+    const V above = __builtin_elementwise_max(x, V(static_cast<Value<from>>(lowest<to>)));
+    return convert<Value<to>>(
+        __builtin_elementwise_min(above, V(static_cast<Value<from>>(highest<to>))));
+  } else {
+    return convert<Value<to>>(x);
+  }
+}
+
+}  // namespace ascjit::simd::ASCJIT_LEVEL

@@ -1,0 +1,14 @@
+#include "intrinsics/simd/level.h"
+
+namespace ascjit::simd::ASCJIT_LEVEL {
+
+constinit const Loops loops = {
+    .find_sweep = find_sweep,
+    .walk_dense = walk_dense,
+    .walk = walk,
+    .reduce = reduce,
+    .find_lane = find_lane,
+    .combine = combine,
+};
+
+}  // namespace ascjit::simd::ASCJIT_LEVEL

@@ -1,0 +1,87 @@
+#pragma once
+
+// What the runtime knows of the vector code. Every other file in this folder is compiled once for
+// each ISA level, in a namespace of that level's name. Callers have checked all bounds.
+
+#include <ascjit_device/abi.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace ascjit::simd {
+
+/// Loops may read this far past the end of an operand, so local memories are followed by as much.
+inline constexpr std::size_t overread_bytes = 1024;
+
+/// A bit for each lane of a repeat.
+using LaneMask = unsigned __int128;
+
+/// The lanes that an op covers.
+struct Coverage {
+  std::uint32_t repeats = 0;
+  std::uint32_t lanes = 0;  ///< In a repeat.
+  LaneMask mask = 0;        ///< For every repeat but the last,
+  LaneMask last_mask = 0;   ///< whose mask is a subset.
+};
+
+/// An operand. Block j of repeat i is at data + i * repeat_stride + j * block_stride.
+struct Stream {
+  std::byte* data = nullptr;
+  std::uint32_t bits = 0;  ///< Of an element; 0 if the op has no such operand.
+  std::uint32_t block_stride = 0;
+  std::uint32_t repeat_stride = 0;
+  std::uint64_t extent = 0;  ///< Bytes from `data` to the end of the last covered element.
+};
+
+using Streams = Stream[abi::operand_count];
+
+/// A formula's own loop: `rows` runs of `steps` contiguous steps, each a repeat stride on.
+using Sweep = void (*)(const Streams& operands, std::uint64_t scalar, std::size_t rows,
+                       std::size_t steps);
+
+struct Reduction {
+  abi::Formula formula{};
+  Stream src;
+  Coverage coverage;
+  bool tree = false;                     ///< Add the repeats' totals as a tree, not in sequence.
+  const std::uint64_t* carry = nullptr;  ///< The bits of the result for earlier repeats.
+};
+
+struct Loops {
+  /// Null if the formula is not supported.
+  Sweep (*find_sweep)(abi::Formula);
+  /// Runs a formula on contiguous operands, each of which is dst itself or apart from it.
+  void (*walk_dense)(Sweep, const Streams&, std::uint64_t scalar, std::size_t count);
+  /// Runs a formula on any operands: repeat by repeat, each one's sources read before its dst.
+  void (*walk)(Sweep, const Streams&, std::uint64_t scalar, const Coverage&);
+  /// Returns the result's bits.
+  std::uint64_t (*reduce)(const Reduction&);
+  /// The first covered lane, counted over all repeats, that holds the result `bits`.
+  std::uint32_t (*find_lane)(const Reduction&, std::uint64_t bits);
+  /// dst = op(dst, src) on `count` elements of `type`, with no access past their end.
+  void (*combine)(abi::Atomic op, abi::Type type, std::byte* dst, const std::byte* src,
+                  std::size_t count);
+};
+
+// Static, so that the linker cannot hand one level's copy to another.
+
+static constexpr LaneMask first_lanes(std::uint32_t count) {
+  return count >= 128 ? ~LaneMask{0} : (LaneMask{1} << count) - 1;
+}
+
+/// One past the highest lane that is set.
+static constexpr std::uint32_t lane_end(LaneMask mask) {
+  const auto high = static_cast<std::uint64_t>(mask >> 64);
+  if (high != 0) return 128 - __builtin_clzll(high);
+  return mask == 0 ? 0 : 64 - __builtin_clzll(static_cast<std::uint64_t>(mask));
+}
+
+/// The first `count` elements.
+static constexpr Coverage cover_count(std::uint32_t count, std::uint32_t lanes) {
+  const int shift = __builtin_ctz(lanes);
+  const std::uint32_t tail = count & (lanes - 1);
+  return {(count >> shift) + (tail != 0 ? 1U : 0U), lanes, first_lanes(lanes),
+          first_lanes(tail != 0 ? tail : lanes)};
+}
+
+}  // namespace ascjit::simd

@@ -1,0 +1,72 @@
+#pragma once
+
+// Moving one repeat of an operand between its strided place and a contiguous one.
+
+#include "intrinsics/simd/vec.h"
+
+namespace ascjit::simd::ASCJIT_LEVEL {
+
+using Block = Vec<std::uint8_t, abi::block_bytes>;
+
+/// Blocks that hold the first `lanes` elements.
+inline std::size_t blocks_for(const Stream& stream, std::size_t lanes) {
+  return (lanes * stream.bits + 255) / 256;
+}
+
+/// Whether the first `lanes` elements of a repeat are contiguous.
+inline bool is_contiguous(const Stream& stream, std::size_t lanes) {
+  return stream.block_stride == abi::block_bytes || blocks_for(stream, lanes) <= 1;
+}
+
+inline void gather(std::byte* to, const Stream& stream, std::size_t repeat, std::size_t lanes) {
+  const std::byte* from = stream.data + repeat * stream.repeat_stride;
+  const std::size_t stride = stream.block_stride;
+  const std::size_t blocks = blocks_for(stream, lanes);
+#if defined(__AVX512F__)
+  // Whole registers, as a load that spans two recent stores has to wait for both.
+  for (std::size_t i = 0; i < blocks; i += 2) {
+    const std::size_t next = i + 1 < blocks ? i + 1 : i;
+    write(to + i * abi::block_bytes,
+          join(read<Block>(from + i * stride), read<Block>(from + next * stride)));
+  }
+#else
+  for (std::size_t i = 0; i < blocks; ++i) {
+    write(to + i * abi::block_bytes, read<Block>(from + i * stride));
+  }
+#endif
+}
+
+/// A mask with a bit for each byte of a repeat, by block.
+class ByteMask {
+ public:
+  ByteMask(LaneMask lanes, std::uint32_t bits) {
+    const std::uint32_t end = lane_end(lanes);
+    const std::uint32_t bytes = (end * bits + 7) / 8;
+    count_ = (bytes + 31) / 32;
+    if (lanes == first_lanes(end)) {
+      for (std::uint32_t i = 0; i < count_; ++i) blocks_[i] = ~0U;
+      if (bytes % 32 != 0) blocks_[count_ - 1] = (1U << bytes % 32) - 1;
+      return;
+    }
+    const std::uint32_t element = (1U << (bits + 7) / 8) - 1;
+    for (std::uint32_t lane = 0; lane < end; ++lane) {
+      const std::uint32_t byte = lane * bits / 8;
+      if ((lanes >> lane & 1U) != 0) blocks_[byte / 32] |= element << byte % 32;
+    }
+  }
+
+  /// Copies the selected bytes of a contiguous repeat to blocks `stride` apart.
+  void scatter(std::byte* to, std::size_t stride, const std::byte* from) const {
+    for (std::uint32_t i = 0; i < count_; ++i) {
+      const auto block = read<Block>(from + std::size_t{i} * abi::block_bytes);
+      std::byte* place = to + i * stride;
+      write(place, blocks_[i] == ~0U ? block : choose(blocks_[i], block, read<Block>(place)));
+    }
+  }
+
+ private:
+  std::uint32_t count_ = 0;
+  std::uint32_t blocks_[abi::repeat_bytes / abi::block_bytes] = {};
+};
+
+}  // namespace ascjit::simd::ASCJIT_LEVEL

@@ -1,0 +1,123 @@
+#pragma once
+
+// Every elementwise formula, on one step of lanes. The walker loops over these, and fusion inlines
+// the very same functions.
+
+#include "intrinsics/simd/convert.h"
+
+namespace ascjit::simd::ASCJIT_LEVEL {
+
+using abi::Formula;
+using abi::Op;
+using abi::Relation;
+
+/// `b` is the scalar for an op that has one. A product is rounded to float before it is added.
+template <Op op, class T>
+Batch<T> apply(Batch<T> a, Batch<T> b, Batch<T> c) {
+  // clang-format off
+  if constexpr (op == Op::duplicate) return b;
+  else if constexpr (op == Op::copy) return a;
+  else if constexpr (op == Op::add || op == Op::adds) return a + b;
+  else if constexpr (op == Op::sub) return a - b;
+  else if constexpr (op == Op::mul || op == Op::muls) return a * b;
+  else if constexpr (op == Op::div) return a / b;
+  else if constexpr (op == Op::max || op == Op::maxs) return maximum(a, b);
+  else if constexpr (op == Op::min || op == Op::mins) return minimum(a, b);
+  else if constexpr (op == Op::bit_and) return a & b;
+  else if constexpr (op == Op::bit_or) return a | b;
+  else if constexpr (op == Op::bit_xor) return a ^ b;
+  else if constexpr (op == Op::bit_not) return ~a;
+  else if constexpr (op == Op::abs) return xsimd::abs(a);
+  else if constexpr (op == Op::relu) return relu(a);
+  else if constexpr (op == Op::leaky_relu) return xsimd::select(a < Batch<T>(0), a * b, a);
+  else if constexpr (op == Op::exp) return exp(a);
+  else if constexpr (op == Op::ln) return xsimd::log(a);
+  else if constexpr (op == Op::sqrt) return xsimd::sqrt(a);
+  else if constexpr (op == Op::rsqrt) return Batch<T>(1) / xsimd::sqrt(a);
+  else if constexpr (op == Op::reciprocal) return Batch<T>(1) / a;
+  else if constexpr (op == Op::add_relu) return relu(a + b);
+  else if constexpr (op == Op::sub_relu) return relu(a - b);
+  else if constexpr (op == Op::axpy || op == Op::mul_add_dst) return a * b + c;
+  else if constexpr (op == Op::fused_mul_add) return a * c + b;
+  else if constexpr (op == Op::fused_mul_add_relu) return relu(a * c + b);
+  // clang-format on
+}
+
+template <Relation relation, class V>
+auto compare(V a, V b) {
+  if constexpr (relation == Relation::lt) return a < b;
+  if constexpr (relation == Relation::gt) return a > b;
+  if constexpr (relation == Relation::eq) return a == b;
+  if constexpr (relation == Relation::le) return a <= b;
+  if constexpr (relation == Relation::ge) return a >= b;
+  if constexpr (relation == Relation::ne) return a != b;
+}
+
+/// The distance may reach the width, which C++ leaves undefined: so shift in two parts.
+template <Op op, bool round, class V>
+V shift(V x, std::uint64_t scalar) {
+  using T = Lane<V>;
+  using Unsigned = std::make_unsigned_t<T>;
+  constexpr Unsigned width = 8 * sizeof(T);
+  const auto given = static_cast<Unsigned>(scalar);
+  const Unsigned distance = given < width ? given : width;
+  const Unsigned last = distance != 0 ? 1 : 0;
+  const Unsigned first = distance - last;
+  if constexpr (op == Op::shift_left) {
+    return as<V>(as<Vec<Unsigned>>(x) << first << last);
+  } else {
+    const V nearly = x >> static_cast<T>(first);
+    const V shifted = nearly >> static_cast<T>(last);
+    return round && std::is_signed_v<T> ? shifted + (nearly & static_cast<T>(last)) : shifted;
+  }
+}
+
+/// The operand that is a tensor for some ops and a scalar for others.
+template <Formula f, int operand>
+Vec<Value<abi::src_of(f)>> tensor_or_scalar(const void* from, std::uint64_t scalar) {
+  constexpr Type type = abi::operand_type(f, operand);
+  if constexpr (type == Type::none) {
+    return splat<abi::src_of(f)>(scalar);
+  } else {
+    return load<type>(from);
+  }
+}
+
+/// All sources are read before dst is written. `settled` may be false if only arithmetic on the
+/// same type will see the result.
+template <Formula f>
+void step(void* dst, const void* from_a, const void* from_b, const void* from_c,
+          std::uint64_t scalar, bool settled) {
+  constexpr Op op = abi::op_of(f);
+  constexpr Type to = abi::dst_of(f);
+  constexpr Type from = abi::src_of(f);
+  constexpr std::uint32_t mode = abi::mode_of(f);
+  const auto a = tensor_or_scalar<f, 1>(from_a, scalar);
+
+  if constexpr (op == Op::cast) {
+    constexpr bool scaled = from == Type::i32 && to == Type::f16;
+    constexpr auto rounding = scaled ? Rounding::even : static_cast<Rounding>(mode);
+    auto result = cast<to, from, rounding>(a, scalar);
+    if constexpr ((abi::is_floating(from) || scaled) && abi::is_floating(to) && to != Type::bf16) {
+      if (settled) result = settle(result);
+    }
+    store<to, rounding>(dst, result);
+  } else if constexpr (op == Op::shift_left || op == Op::shift_right) {
+    store<to>(dst, shift<op, mode == 1>(a, scalar));
+  } else if constexpr (to == Type::bit) {
+    const auto b = tensor_or_scalar<f, 2>(from_b, scalar);
+    write(dst, to_bits(compare<static_cast<Relation>(mode)>(a, b)));
+  } else if constexpr (abi::operand_type(f, 3) == Type::bit) {
+    store<to>(dst,
+              choose(read<Bits<step_lanes>>(from_c), a, tensor_or_scalar<f, 2>(from_b, scalar)));
+  } else {
+    auto result = by_register(apply<op, Value<to>>, a, tensor_or_scalar<f, 2>(from_b, scalar),
+                              tensor_or_scalar<f, 3>(from_c, scalar));
+    if constexpr (abi::is_floating(to) && op != Op::max && op != Op::maxs) {
+      if (settled) result = settle(result);
+    }
+    store<to>(dst, result);
+  }
+}
+
+}  // namespace ascjit::simd::ASCJIT_LEVEL
