@@ -1,0 +1,91 @@
+// The steps from source to object file, in order.
+
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/thread.h>
+
+#include <cfenv>
+#include <exception>
+#include <utility>
+
+#include "frontend/files.h"
+#include "frontend/frontend.h"
+#include "frontend/ir/backend.h"
+#include "frontend/ir/passes.h"
+#include "frontend/ir/steps.h"
+#include "frontend/parse/parse.h"
+
+namespace ascjit::frontend {
+namespace {
+
+/// Clang expects 8 MiB, which the caller's thread may not have.
+constexpr unsigned stack_bytes = 32U << 20;
+
+Program run_steps(const Request& request, SymbolTest is_defined, std::optional<Emit> emit) {
+  Program program;
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(emit != Emit::llvm);
+  Backend backend(request.isa, context);
+  Files files(request);
+  const Parsed parsed = parse(request, files, context, program);
+  llvm::Module& module = *parsed.module;
+  Passes passes(backend.machine());
+
+  const Entries entries = keep_entries(module, parsed.entries);
+  run_constructors_in_entries(module, entries, passes);
+  flatten(module, entries, passes);
+  const FirstUses uses = number_sites(module, files, program.sites);
+  llvm::StripDebugInfo(module);
+  make_globals_private_to_blocks(module, entries, uses);
+  bind_arguments(entries, request, program.kernels);
+
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    passes.simplify(function);
+    trace_buffers(function);
+  }
+  const bool scalar_loops = has_scalar_loops(module);
+  lower(module, entries);
+  passes.finish(module, scalar_loops);
+  check_calls(module, program.sites, uses, is_defined);
+
+  program.code = backend.emit(module, emit);
+  program.dependencies = files.dependencies();
+  return program;
+}
+
+}  // namespace
+
+std::string entry_symbol(std::size_t kernel) { return "ascjit_entry_" + std::to_string(kernel); }
+
+Diagnostic Site::describe(Severity severity, std::string_view message) const {
+  const auto next_line = [&] {
+    const std::string_view line = message.substr(0, message.find('\n'));
+    message.remove_prefix(std::min(line.size() + 1, message.size()));
+    return std::string(line);
+  };
+  Diagnostic diagnostic{severity, location, api + ' ' + next_line(), source_line};
+  while (!message.empty()) diagnostic.notes.push_back({Severity::note, {}, next_line()});
+  for (const SourceLocation& caller : callers) {
+    diagnostic.notes.push_back({Severity::note, caller, "called from here"});
+  }
+  return diagnostic;
+}
+
+Program compile(const Request& request, SymbolTest is_defined, std::optional<Emit> emit) {
+  Program program;
+  std::exception_ptr failure;
+  llvm::thread(std::optional(stack_bytes), [&] {
+    try {
+      std::fesetenv(FE_DFL_ENV);
+      program = run_steps(request, is_defined, emit);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  }).join();
+  if (failure) std::rethrow_exception(failure);
+  return program;
+}
+
+}  // namespace ascjit::frontend

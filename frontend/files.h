@@ -1,0 +1,56 @@
+#pragma once
+
+#include <llvm/ADT/IntrusiveRefCntPtr.h>
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontend/frontend.h"
+
+namespace llvm::vfs {
+class FileSystem;
+}
+
+namespace ascjit::frontend {
+
+/// Where the files that are built into the library appear.
+inline constexpr std::string_view builtin_root = "/.ascjit/";
+/// Where a request's in-memory headers appear.
+inline constexpr std::string_view header_root = "/in-memory";
+
+inline bool is_builtin(std::string_view path) { return path.starts_with(builtin_root); }
+
+/// What one compilation can read: the built-in files, the request's headers and the disk. Reads a
+/// file once, and remembers every path that was tried on disk, found or not.
+class Files {
+ public:
+  explicit Files(const Request& request) : request_(request) {}
+
+  /// Refers to this object.
+  llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> mount();
+
+  std::vector<Dependency> dependencies() const;
+  /// A line, counted from 1, of a file that was read; else empty.
+  std::string line(const std::string& path, std::uint32_t number) const;
+
+  struct Seen {
+    Dependency dependency;
+    std::string text;
+  };
+  const Seen& look_at(const std::string& path);
+
+ private:
+  std::string_view text_of(const std::string& path) const;
+
+  const Request& request_;
+  std::map<std::string, Seen> seen_;
+  std::map<std::string, std::string_view> in_memory_;
+};
+
+/// The line of `text` that holds byte `offset`, without its ending; empty if it is too long to
+/// show.
+std::string line_around(std::string_view text, std::size_t offset);
+
+}  // namespace ascjit::frontend

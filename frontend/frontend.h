@@ -1,0 +1,85 @@
+#pragma once
+
+// Source in, object file out. No LLVM type appears here.
+
+#include <ascjit/error.h>
+#include <ascjit/module.h>
+#include <ascjit/signature.h>
+#include <ascjit/target.h>
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "intrinsics/intrinsics.h"
+
+namespace ascjit::frontend {
+
+/// Everything that shapes a program, but for the files that the source includes.
+struct Request {
+  std::string name;  ///< The source's path; quoted includes are found beside it.
+  std::string source;
+  std::vector<std::string> defines;
+  std::vector<std::string> include_dirs;
+  std::map<std::string, std::string> headers;
+  std::uint64_t tiling_key = 0;
+  bool fuse = true;
+  Isa isa{};
+  runtime::Capacities capacities{};
+  /// If set, the only kernel to build: an instance of a template, such as "add<half>".
+  std::string instance;
+  /// If set, the only kernel to build: a position in the list that the request gives without it.
+  std::int32_t only = -1;
+  /// For that kernel, by parameter: the bytes of a value, or of what a pointer points to.
+  std::map<std::uint32_t, std::string> constants;
+};
+
+/// What a path held when the compiler looked at it.
+struct Dependency {
+  enum class Kind : std::uint8_t { missing, file, other };
+
+  std::string path;
+  Kind kind = Kind::missing;
+  std::array<std::uint64_t, 2> hash{};
+
+  bool operator==(const Dependency&) const = default;
+};
+
+/// Looks at the path again.
+bool is_current(const Dependency& dependency);
+
+/// A call of the kernel API in the user's source.
+struct Site {
+  std::string api;
+  SourceLocation location;
+  std::string source_line;
+  std::vector<SourceLocation> callers;  ///< Innermost first.
+
+  /// `message` continues a sentence that starts with the API's name; its later lines become notes.
+  Diagnostic describe(Severity severity, std::string_view message) const;
+};
+
+struct Program {
+  std::string code;  ///< An object file, or text.
+  std::vector<Signature> kernels;
+  std::vector<Signature> templates;
+  std::vector<Site> sites;
+  std::vector<Diagnostic> warnings;
+  std::vector<Diagnostic> fusion_report;
+  std::vector<Dependency> dependencies;
+};
+
+/// The symbol of a kernel's abi::Entry, by its position in Program::kernels.
+std::string entry_symbol(std::size_t kernel);
+
+/// Tells whether the loader will be able to bind a symbol.
+using SymbolTest = bool (*)(std::string_view name);
+
+/// Makes an object file, or the text that `emit` asks for. Thread safe. Throws CompileError.
+Program compile(const Request& request, SymbolTest is_defined,
+                std::optional<Emit> emit = std::nullopt);
+
+}  // namespace ascjit::frontend

@@ -1,0 +1,72 @@
+#include "frontend/ir/backend.h"
+
+#include <llvm/ADT/SmallString.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <mutex>
+
+#include "frontend/ir/target.h"
+
+namespace ascjit::frontend {
+namespace {
+
+void collect(const llvm::DiagnosticInfo* info, void* errors) {
+  if (info->getSeverity() != llvm::DS_Error) return;
+  llvm::raw_string_ostream stream(*static_cast<std::string*>(errors));
+  llvm::DiagnosticPrinterRawOStream printer(stream);
+  info->print(printer);
+}
+
+}  // namespace
+
+Backend::Backend(Isa isa, llvm::LLVMContext& context) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    llvm::InitializeNativeTargetAsmParser();
+  });
+  context.setDiagnosticHandlerCallBack(collect, &errors_);
+
+  const llvm::Triple triple(host_triple());
+  std::string error;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (target == nullptr) throw Error("LLVM has no code generator for this machine: " + error);
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  options.EmulatedTLS = true;
+  options.TrapUnreachable = true;
+  options.NoTrapAfterNoreturn = true;
+  machine_.reset(target->createTargetMachine(triple, cpu_of(isa), "", options, llvm::Reloc::PIC_,
+                                             llvm::CodeModel::Small));
+}
+
+Backend::~Backend() = default;
+
+std::string Backend::emit(llvm::Module& module, std::optional<Emit> form) {
+  llvm::SmallString<0> output;
+  llvm::raw_svector_ostream stream(output);
+  if (form == Emit::llvm) {
+    module.print(stream, nullptr);
+  } else {
+    llvm::legacy::PassManager passes;
+    const auto type =
+        form ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile;
+    if (machine_->addPassesToEmitFile(passes, stream, nullptr, type)) {
+      throw Error("LLVM cannot write code for this machine");
+    }
+    passes.run(module);
+  }
+  if (!errors_.empty()) {
+    throw CompileError({{.location = {module.getModuleIdentifier()}, .message = errors_}});
+  }
+  return output.str().str();
+}
+
+}  // namespace ascjit::frontend

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "frontend/frontend.h"
+
+namespace llvm {
+class LLVMContext;
+class Module;
+class TargetMachine;
+}  // namespace llvm
+
+namespace ascjit::frontend {
+
+/// The code generator for an ISA level.
+class Backend {
+ public:
+  /// Takes over the context's diagnostics, which LLVM would print.
+  Backend(Isa isa, llvm::LLVMContext& context);
+  ~Backend();
+
+  llvm::TargetMachine& machine() { return *machine_; }
+  /// An object file, or the text asked for. Throws CompileError.
+  std::string emit(llvm::Module& module, std::optional<Emit> form);
+
+ private:
+  std::unique_ptr<llvm::TargetMachine> machine_;
+  std::string errors_;
+};
+
+}  // namespace ascjit::frontend

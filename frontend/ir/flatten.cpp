@@ -1,0 +1,112 @@
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "frontend/ir/imports.h"
+#include "frontend/ir/steps.h"
+
+namespace ascjit::frontend {
+namespace {
+
+/// In instructions. A function this large takes no more copies of a large callee.
+constexpr std::size_t large_caller = 20'000;
+constexpr std::size_t large_callee = 300;
+/// Inlining can reveal the target of an indirect call, which the next round takes.
+constexpr int max_rounds = 4;
+
+/// Works from the leaves up, so that each function is tidied once and copied small.
+class Flattener {
+ public:
+  explicit Flattener(Passes& passes) : passes_(passes) {}
+
+  /// Returns the function's size afterwards; nothing while it is in progress, which is recursion.
+  std::optional<std::size_t> visit(llvm::Function& function) {
+    if (const auto [found, fresh] = sizes_.try_emplace(&function); !fresh) return found->second;
+    for (int round = 0; round < max_rounds; ++round) {
+      if (!inline_callees(function) && round > 0) break;
+      passes_.tidy(function);
+    }
+    return sizes_[&function] = function.getInstructionCount();
+  }
+
+ private:
+  bool inline_callees(llvm::Function& function) {
+    llvm::SmallVector<llvm::CallBase*> calls;
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+      if (callee != nullptr && !callee->isDeclaration()) calls.push_back(call);
+    }
+    std::size_t size = function.getInstructionCount();
+    bool changed = false;
+    for (llvm::CallBase* call : calls) {
+      llvm::Function& callee = *call->getCalledFunction();
+      const std::optional<std::size_t> added = visit(callee);
+      if (!added || callee.isVarArg() || callee.hasFnAttribute(llvm::Attribute::NoInline)) continue;
+      if (*added > large_callee && size + *added > large_caller && !callee.hasOneUse()) continue;
+      llvm::InlineFunctionInfo info;
+      if (!llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false)
+               .isSuccess()) {
+        continue;
+      }
+      size += *added;
+      changed = true;
+    }
+    return changed;
+  }
+
+  Passes& passes_;
+  llvm::DenseMap<llvm::Function*, std::optional<std::size_t>> sizes_;
+};
+
+}  // namespace
+
+Entries keep_entries(llvm::Module& module, const std::vector<std::string>& names) {
+  for (const char* list : {"llvm.global.annotations", "llvm.used", "llvm.compiler.used"}) {
+    if (llvm::GlobalVariable* global = module.getNamedGlobal(list)) global->eraseFromParent();
+  }
+  for (llvm::GlobalValue& global : module.global_values()) {
+    if (global.isDeclarationForLinker() || global.getName().starts_with("llvm.")) continue;
+    global.setLinkage(llvm::GlobalValue::InternalLinkage);
+    if (auto* object = llvm::dyn_cast<llvm::GlobalObject>(&global)) object->setComdat(nullptr);
+  }
+  for (llvm::Function& function : module) {
+    // Without it, the code generator may use every register width of the level.
+    function.removeFnAttr("min-legal-vector-width");
+    // Two calls merged into one would lose their lines.
+    if (function.getName().starts_with(import_prefix)) function.addFnAttr(llvm::Attribute::NoMerge);
+  }
+  for (const char* marker : {"__ascjit_freed", "__ascjit_used"}) {
+    if (llvm::Function* function = module.getFunction(marker)) {
+      function->setOnlyAccessesInaccessibleMemory();
+      function->setWillReturn();
+    }
+  }
+
+  Entries entries;
+  for (const std::string& name : names) {
+    llvm::Function* entry = module.getFunction(name);
+    entry->setName(entry_symbol(entries.size()));
+    entry->setLinkage(llvm::GlobalValue::ExternalLinkage);
+    entries.push_back(entry);
+  }
+  return entries;
+}
+
+void flatten(llvm::Module& module, const Entries& entries, Passes& passes) {
+  Flattener flattener(passes);
+  for (llvm::Function* entry : entries) flattener.visit(*entry);
+  passes.remove_dead_globals(module);
+  // What is left is called indirectly, or was too large.
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) flattener.visit(function);
+  }
+  passes.remove_dead_globals(module);
+  if (llvm::any_of(module.globals(), [](const auto& global) { return !global.isConstant(); })) {
+    passes.fold_globals(module);
+  }
+}
+
+}  // namespace ascjit::frontend

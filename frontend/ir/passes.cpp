@@ -1,0 +1,107 @@
+#include "frontend/ir/passes.h"
+
+#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/IPO/GlobalDCE.h>
+#include <llvm/Transforms/IPO/GlobalOpt.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/LICM.h>
+#include <llvm/Transforms/Scalar/LoopRotation.h>
+#include <llvm/Transforms/Scalar/SCCP.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+
+#include <utility>
+
+namespace ascjit::frontend {
+namespace {
+
+template <class... Pass>
+llvm::FunctionPassManager pipeline(Pass... pass) {
+  llvm::FunctionPassManager manager;
+  (manager.addPass(std::move(pass)), ...);
+  return manager;
+}
+
+llvm::SROAPass sroa() { return {llvm::SROAOptions::ModifyCFG}; }
+llvm::EarlyCSEPass cse_with_memory() { return {/*UseMemorySSA=*/true}; }
+
+llvm::PipelineTuningOptions tuning() {
+  llvm::PipelineTuningOptions options;
+  options.SLPVectorization = true;
+  return options;
+}
+
+}  // namespace
+
+struct Passes::State {
+  explicit State(llvm::TargetMachine& machine) : builder(&machine, tuning()) {
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(sccs);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, sccs, modules);
+  }
+
+  void run(llvm::FunctionPassManager passes, llvm::Function& function) {
+    passes.run(function, functions);
+    functions.invalidate(function, llvm::PreservedAnalyses::none());
+    functions.clear(function, {});
+  }
+
+  template <class Pass>
+  void run(Pass pass, llvm::Module& module) {
+    pass.run(module, modules);
+    modules.clear();
+  }
+
+  llvm::PassBuilder builder;
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager sccs;
+  llvm::ModuleAnalysisManager modules;
+};
+
+Passes::Passes(llvm::TargetMachine& machine) : state_(std::make_unique<State>(machine)) {}
+
+Passes::~Passes() = default;
+
+void Passes::remove_dead_globals(llvm::Module& module) {
+  state_->run(llvm::GlobalDCEPass(), module);
+}
+
+void Passes::fold_globals(llvm::Module& module) { state_->run(llvm::GlobalOptPass(), module); }
+
+void Passes::tidy(llvm::Function& function) {
+  state_->run(pipeline(sroa(), llvm::EarlyCSEPass(), llvm::SimplifyCFGPass()), function);
+}
+
+void Passes::simplify(llvm::Function& function) {
+  state_->run(pipeline(sroa(), cse_with_memory(), llvm::SCCPPass(), llvm::SimplifyCFGPass(),
+                       llvm::InstCombinePass(), llvm::SCCPPass(), llvm::SimplifyCFGPass(),
+                       llvm::EarlyCSEPass(), llvm::ADCEPass()),
+              function);
+}
+
+void Passes::finish(llvm::Module& module, bool thorough) {
+  if (thorough) {
+    state_->run(state_->builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2), module);
+    return;
+  }
+  remove_dead_globals(module);
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    llvm::LoopPassManager hoist;
+    hoist.addPass(llvm::LoopRotatePass());
+    hoist.addPass(llvm::LICMPass(llvm::LICMOptions()));
+    state_->run(
+        pipeline(sroa(), llvm::EarlyCSEPass(), llvm::SimplifyCFGPass(), llvm::InstCombinePass(),
+                 llvm::createFunctionToLoopPassAdaptor(std::move(hoist), true),
+                 llvm::SimplifyCFGPass()),
+        function);
+  }
+}
+
+}  // namespace ascjit::frontend

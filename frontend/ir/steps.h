@@ -1,0 +1,58 @@
+#pragma once
+
+// Our own transformations of a module, in the order in which they run.
+
+#include <llvm/ADT/SmallVector.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "frontend/files.h"
+#include "frontend/ir/passes.h"
+
+namespace ascjit::frontend {
+
+/// Each kernel's abi::Entry.
+using Entries = llvm::SmallVector<llvm::Function*>;
+
+/// Gives the entries their symbols, and makes everything else private.
+Entries keep_entries(llvm::Module& module, const std::vector<std::string>& names);
+
+/// Has each entry start by constructing the globals that device code uses, and drops host code.
+void run_constructors_in_entries(llvm::Module& module, const Entries& entries, Passes& passes);
+
+/// Inlines everything into the entries, as the vendor's compiler does, unless that grows too large.
+void flatten(llvm::Module& module, const Entries& entries, Passes& passes);
+
+/// Where the user's source first uses each global, for errors that are found later.
+using FirstUses = std::map<std::string, Diagnostic, std::less<>>;
+
+/// Replaces abi::here in every call by an index into `sites`, from the line tables.
+FirstUses number_sites(llvm::Module& module, const Files& files, std::vector<Site>& sites);
+
+/// On the device each core has its own globals. Here they move to the entry's stack.
+void make_globals_private_to_blocks(llvm::Module& module, const Entries& entries,
+                                    const FirstUses& uses);
+
+/// Compiles in the arguments that the request fixes.
+void bind_arguments(const Entries& entries, const Request& request,
+                    const std::vector<Signature>& kernels);
+
+/// An entry is given the core, so it need not ask for it.
+void use_core_argument(llvm::Module& module, const Entries& entries);
+
+/// Has each search for a buffer start from the argument that its pointer came from.
+void trace_buffers(llvm::Function& function);
+
+/// Whether any loop reads or writes memory by itself.
+bool has_scalar_loops(llvm::Module& module);
+
+/// Removes the markers, and turns on-chip pointers into real ones.
+void lower(llvm::Module& module, const Entries& entries);
+
+/// Refuses what is left that cannot run: formulas that the chip lacks, and undefined symbols.
+void check_calls(llvm::Module& module, const std::vector<Site>& sites, const FirstUses& uses,
+                 SymbolTest is_defined);
+
+}  // namespace ascjit::frontend

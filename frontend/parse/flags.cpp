@@ -1,0 +1,81 @@
+#include "frontend/parse/flags.h"
+
+#include <clang/Basic/Diagnostic.h>
+#include <clang/Basic/DiagnosticOptions.h>
+#include <clang/Driver/Compilation.h>
+#include <clang/Driver/Driver.h>
+#include <clang/Driver/Job.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <memory>
+
+#include "frontend/files.h"
+#include "frontend/ir/target.h"
+
+namespace ascjit::frontend {
+namespace {
+
+std::string builtin(std::string_view path) { return std::string(builtin_root).append(path); }
+
+/// The flags that name the system's include folders, as Clang's driver finds them.
+std::vector<std::string> system_include_flags() {
+  clang::DiagnosticOptions options;
+  clang::IgnoringDiagConsumer silent;
+  clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options, &silent, false);
+  clang::driver::Driver driver("/usr/bin/clang++", host_triple(), diagnostics);
+  driver.setCheckInputsExist(false);
+  driver.ResourceDir = builtin("clang");
+  const std::unique_ptr<clang::driver::Compilation> compilation(driver.BuildCompilation(
+      {"clang++", "--driver-mode=g++", "--no-default-config", "-fsyntax-only", "source.cpp"}));
+
+  std::vector<std::string> flags;
+  if (!compilation || compilation->getJobs().empty()) return flags;
+  const auto& all = compilation->getJobs().begin()->getArguments();
+  for (std::size_t i = 0; i + 1 < all.size(); ++i) {
+    if (std::string_view(all[i]).starts_with("-internal-")) {
+      flags.insert(flags.end(), {all[i], all[i + 1]});
+    }
+  }
+  return flags;
+}
+
+}  // namespace
+
+std::vector<std::string> compiler_flags(const Request& request, Library library) {
+  std::vector<std::string> flags = {
+      "-xc++", "-std=gnu++17", "-fgnuc-version=4.2.1", "-O2", "-pic-level", "2",
+      "-disable-lifetime-markers", "-fno-threadsafe-statics", "-ferror-limit", "20",
+      // Each operation rounds once, to its own type.
+      "-ffp-contract=off", "-ffloat16-excess-precision=none", "-fbfloat16-excess-precision=none",
+      "-fnative-half-arguments-and-returns",
+      // Habits of real kernels: they pun types, poll in empty loops and forget to return.
+      "-relaxed-aliasing", "-fno-finite-loops", "-fno-strict-return", "-Wno-error=c++11-narrowing",
+      "-Wno-missing-template-arg-list-after-template-kw", "-Wno-macro-redefined",
+      // The line tables give each call its site.
+      "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=/"};
+  const auto add = [&](std::initializer_list<std::string> more) {
+    flags.insert(flags.end(), more);
+  };
+  add({"-triple", host_triple(), "-target-cpu", std::string(cpu_of(request.isa))});
+
+  std::string capacities;
+  for (const std::uint32_t bytes : request.capacities) capacities += std::to_string(bytes) + ',';
+  add({"-D", "ASCJIT_CAPACITIES=" + capacities});
+  add({"-D", "ASCJIT_TILING_KEY=" + std::to_string(request.tiling_key) + "ULL"});
+  for (const std::string& define : request.defines) add({"-D", define});
+
+  if (!request.headers.empty()) add({"-I", std::string(header_root)});
+  for (const std::string& dir : request.include_dirs) add({"-I", dir});
+  add({"-nostdsysteminc", "-nobuiltininc", "-isystem", builtin("api")});
+  if (library == Library::ours) {
+    add({"-ffreestanding", "-isystem", builtin("std"), "-isystem", builtin("clang/include")});
+  } else {
+    static const std::vector<std::string> system = system_include_flags();
+    flags.insert(flags.end(), system.begin(), system.end());
+    add({"-fcxx-exceptions", "-fexceptions"});
+  }
+  add({"-include", builtin("api/ascjit_device/dialect.h")});
+  return flags;
+}
+
+}  // namespace ascjit::frontend

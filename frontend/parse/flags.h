@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frontend/frontend.h"
+
+namespace ascjit::frontend {
+
+/// Whose standard library a source sees.
+enum class Library : std::uint8_t { ours, system };
+
+/// The arguments of `clang -cc1`.
+std::vector<std::string> compiler_flags(const Request& request, Library library);
+
+}  // namespace ascjit::frontend

@@ -1,0 +1,174 @@
+#include "frontend/parse/parse.h"
+
+#include <clang/AST/GlobalDecl.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Parse/Parser.h>
+#include <clang/Sema/Sema.h>
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "frontend/parse/diagnostics.h"
+#include "frontend/parse/flags.h"
+#include "frontend/parse/kernels.h"
+
+namespace ascjit::frontend {
+namespace {
+
+constexpr llvm::StringRef instance_variable = "__ascjit_instance";
+
+template <class Decl>
+Decl* find_global(clang::ASTContext& context, llvm::StringRef name) {
+  return context.getTranslationUnitDecl()->lookup(&context.Idents.get(name)).find_first<Decl>();
+}
+
+/// The source, and a line that instantiates the template kernel that is asked for.
+std::string main_text(const Request& request) {
+  if (request.instance.empty()) return request.source;
+  return request.source + "\n\n#line 1 \"<kernel name>\"\nauto " + instance_variable.str() +
+         " = &" + request.instance + ";\n";
+}
+
+/// Parses the dialect and generates IR, with an entry function for each kernel that is wanted.
+class Action final : public clang::ASTFrontendAction {
+ public:
+  Action(const Request& request, llvm::LLVMContext& context, Program& program)
+      : request_(request), context_(context), program_(program) {}
+
+  Parsed result;
+
+ private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef name) override {
+    auto generator = clang::CreateLLVMCodeGen(compiler, name, context_);
+    generator_ = generator.get();
+    return generator;
+  }
+
+  void ExecuteAction() override {
+    clang::CompilerInstance& compiler = getCompilerInstance();
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    compiler.createSema(clang::TU_Complete, nullptr);
+    clang::Sema& sema = compiler.getSema();
+    const auto failed = [&] { return compiler.getDiagnostics().hasErrorOccurred(); };
+
+    // The parser comes first, as it installs the handlers of pragmas.
+    clang::Parser parser(preprocessor, sema, /*SkipFunctionBodies=*/false);
+    tokens_ = read_tokens(preprocessor);
+    if (compiler.getDiagnostics().hasFatalErrorOccurred()) return;
+    preprocessor.EnterTokenStream(tokens_.all, /*DisableMacroExpansion=*/true, /*IsReinject=*/true);
+    parser.Initialize();
+    sema.ActOnStartOfTranslationUnit();
+
+    const auto parse_one = [&] {
+      clang::Parser::DeclGroupPtrTy group;
+      parser.ParseTopLevelDecl(group, imports_);
+      if (group) generator_->HandleTopLevelDecl(group.get());
+    };
+    while (parser.getCurToken().isNot(clang::tok::eof)) parse_one();
+    sema.PerformPendingInstantiations();
+    std::vector<clang::FunctionDecl*> entries;
+    if (!failed()) entries = make_entries(sema);
+    parse_one();  // ends the translation unit
+    if (failed()) return;
+
+    for (const clang::FunctionDecl* entry : entries) {
+      result.entries.push_back(generator_->GetAddrOfGlobal(entry, false)->getName().str());
+    }
+    generator_->HandleTranslationUnit(compiler.getASTContext());
+    result.module = generator_->ReleaseModule();
+  }
+
+  std::vector<clang::FunctionDecl*> make_entries(clang::Sema& sema) {
+    KernelDecls kernels = find_kernels(sema.Context, tokens_.launches);
+    if (sema.getDiagnostics().hasErrorOccurred()) return {};
+    if (!request_.instance.empty()) {
+      const auto* variable = find_global<clang::VarDecl>(sema.Context, instance_variable);
+      const clang::APValue* address = variable->evaluateValue();
+      const clang::Decl* wanted = address != nullptr && address->isLValue()
+                                      ? address->getLValueBase().dyn_cast<const clang::ValueDecl*>()
+                                      : nullptr;
+      std::erase_if(kernels.launchable, [&](const clang::FunctionDecl* kernel) {
+        return !clang::declaresSameEntity(kernel, wanted);
+      });
+    }
+    if (request_.only >= 0 && std::cmp_less(request_.only, kernels.launchable.size())) {
+      kernels.launchable = {kernels.launchable[request_.only]};
+    }
+
+    for (const clang::FunctionDecl* pattern : kernels.templates) {
+      program_.templates.push_back(signature_of(*pattern));
+    }
+    std::vector<clang::FunctionDecl*> entries;
+    for (clang::FunctionDecl* kernel : kernels.launchable) {
+      program_.kernels.push_back(signature_of(*kernel));
+      entries.push_back(instantiate_entry(sema, *kernel));
+    }
+    return entries;
+  }
+
+  /// __ascjit_entry<&kernel>, so that Clang does the work of passing the arguments.
+  static clang::FunctionDecl* instantiate_entry(clang::Sema& sema, clang::FunctionDecl& kernel) {
+    clang::ASTContext& context = sema.Context;
+    const clang::QualType pointer = context.getPointerType(kernel.getType()).getCanonicalType();
+    const clang::TemplateArgument argument(kernel.getCanonicalDecl(), pointer);
+    clang::FunctionDecl* entry = sema.InstantiateFunctionDeclaration(
+        find_global<clang::FunctionTemplateDecl>(context, "__ascjit_entry"),
+        clang::TemplateArgumentList::CreateCopy(context, argument), kernel.getLocation());
+    if (entry != nullptr) sema.MarkFunctionReferenced(kernel.getLocation(), entry);
+    return entry;
+  }
+
+  const Request& request_;
+  llvm::LLVMContext& context_;
+  Program& program_;
+  clang::CodeGenerator* generator_ = nullptr;
+  clang::Sema::ModuleImportState imports_ = clang::Sema::ModuleImportState::NotACXX20Module;
+  Tokens tokens_;
+};
+
+Parsed run_clang(const Request& request, Library library, Files& files, llvm::LLVMContext& context,
+                 Program& program, Collector& collector) {
+  const std::vector<std::string> flags = compiler_flags(request, library);
+  std::vector<const char*> arguments(flags.size());
+  std::ranges::transform(flags, arguments.begin(), &std::string::c_str);
+
+  auto invocation = std::make_shared<clang::CompilerInvocation>();
+  clang::DiagnosticOptions options;
+  clang::DiagnosticsEngine early(clang::DiagnosticIDs::create(), options, &collector, false);
+  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, early)) return {};
+  invocation->getDiagnosticOpts().ShowCarets = false;  // else Clang prints its count of errors
+  invocation->getCodeGenOpts().DiscardValueNames = context.shouldDiscardValueNames();
+  invocation->getFrontendOpts().Inputs = {{request.name, clang::InputKind(clang::Language::CXX)}};
+  invocation->getPreprocessorOpts().addRemappedFile(
+      request.name,
+      llvm::MemoryBuffer::getMemBufferCopy(main_text(request), request.name).release());
+
+  Action action(request, context, program);
+  clang::CompilerInstance compiler(std::move(invocation));
+  compiler.setVirtualFileSystem(files.mount());
+  compiler.createDiagnostics(&collector, /*ShouldOwnClient=*/false);
+  if (!compiler.ExecuteAction(action)) return {};
+  return std::move(action.result);
+}
+
+}  // namespace
+
+Parsed parse(const Request& request, Files& files, llvm::LLVMContext& context, Program& program) {
+  Collector collector;
+  Parsed parsed = run_clang(request, Library::ours, files, context, program, collector);
+  if (collector.missed_a_header()) {
+    // Perhaps it is one of the system's: files with host code need those.
+    collector = {};
+    parsed = run_clang(request, Library::system, files, context, program, collector);
+  }
+  if (!parsed.module) throw CompileError(collector.take());
+  program.warnings = collector.take();
+  return parsed;
+}
+
+}  // namespace ascjit::frontend

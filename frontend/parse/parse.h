@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "frontend/files.h"
+
+namespace llvm {
+class LLVMContext;
+class Module;
+}  // namespace llvm
+
+namespace ascjit::frontend {
+
+struct Parsed {
+  std::unique_ptr<llvm::Module> module;  ///< Unoptimised, with line tables.
+  std::vector<std::string> entries;      ///< The entry function of each of the program's kernels.
+};
+
+/// Runs Clang, and fills in the program's kernels, templates and warnings. Throws CompileError.
+Parsed parse(const Request& request, Files& files, llvm::LLVMContext& context, Program& program);
+
+}  // namespace ascjit::frontend

@@ -1,0 +1,136 @@
+#include "frontend/parse/tokens.h"
+
+#include <clang/Lex/Preprocessor.h>
+
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace ascjit::frontend {
+namespace {
+
+namespace tok = clang::tok;
+using clang::Token;
+
+class Rewriter {
+ public:
+  Rewriter(clang::Preprocessor& preprocessor, std::span<const Token> in)
+      : preprocessor_(preprocessor), in_(in) {}
+
+  Tokens run() && {
+    out_.all.reserve(in_.size() + 64);
+    for (std::size_t at = 0; at < in_.size();) {
+      std::optional<std::size_t> next;
+      if (is(at, tok::lessless)) next = rewrite_launch(at);
+      if (is(at, tok::l_square)) next = rewrite_qualifier(at);
+      if (!next) out_.all.push_back(in_[at]);
+      at = next.value_or(at + 1);
+    }
+    return std::move(out_);
+  }
+
+ private:
+  bool is(std::size_t at, tok::TokenKind kind) const { return at < in_.size() && in_[at].is(kind); }
+
+  bool is_word(std::size_t at, llvm::StringRef word) const {
+    return is(at, tok::identifier) && in_[at].getIdentifierInfo()->getName() == word;
+  }
+
+  /// The first position from `at` that is outside all brackets and passes `test`.
+  template <class Test>
+  std::optional<std::size_t> find(std::size_t at, Test test) const {
+    for (int depth = 0; at < in_.size() && depth >= 0; ++at) {
+      if (depth == 0 && test(at)) return at;
+      if (depth == 0 && is(at, tok::semi)) break;
+      if (in_[at].isOneOf(tok::l_paren, tok::l_square, tok::l_brace)) ++depth;
+      if (in_[at].isOneOf(tok::r_paren, tok::r_square, tok::r_brace)) --depth;
+    }
+    return std::nullopt;
+  }
+
+  void copy(std::size_t first, std::size_t last) {
+    out_.all.insert(out_.all.end(), in_.data() + first, in_.data() + last);
+  }
+
+  /// Adds a token that diagnostics place at `at`.
+  Token& add(tok::TokenKind kind, std::size_t at) {
+    Token& token = out_.all.emplace_back();
+    token.startToken();
+    token.setKind(kind);
+    token.setLocation(in_[at].getLocation());
+    token.setLength(in_[at].getLength());
+    return token;
+  }
+
+  void add_word(llvm::StringRef word, std::size_t at) {
+    clang::IdentifierInfo* info = preprocessor_.getIdentifierInfo(word);
+    add(info->getTokenID(), at).setIdentifierInfo(info);
+  }
+
+  /// `<<<config>>>(args)` becomes `(args), __ascjit_launch(config)`.
+  std::optional<std::size_t> rewrite_launch(std::size_t at) {
+    if (at == 0 || !is(at + 1, tok::less) || is(at - 1, tok::kw_operator)) return std::nullopt;
+    const auto close = find(at + 2, [&](std::size_t i) {
+      return is(i, tok::greatergreater) && is(i + 1, tok::greater) && is(i + 2, tok::l_paren);
+    });
+    if (!close) return std::nullopt;
+    const auto end = find(*close + 3, [&](std::size_t i) { return is(i, tok::r_paren); });
+    if (!end) return std::nullopt;
+
+    copy(*close + 2, *end + 1);
+    out_.launches.insert(in_[*end].getLocation());
+    add(tok::comma, at);
+    add_word("__ascjit_launch", at);
+    add(tok::l_paren, at);
+    copy(at + 2, *close);
+    add(tok::r_paren, *close);
+    return *end + 1;
+  }
+
+  /// `[aicore]` and `[host, aicore]` become the attributes that the qualifier macros stand for.
+  std::optional<std::size_t> rewrite_qualifier(std::size_t at) {
+    const auto is_side = [&](std::size_t i) { return is_word(i, "aicore") || is_word(i, "host"); };
+    const bool both = is_side(at + 1) && is(at + 2, tok::comma) && is_side(at + 3);
+    const std::size_t close = at + (both ? 4 : 2);
+    if (!(both || is_word(at + 1, "aicore")) || !is(close, tok::r_square)) return std::nullopt;
+    // A subscript is followed by an operator, a qualifier by more of the declaration.
+    const Token& next = in_[close + 1];
+    const bool word = !next.isAnnotation() && next.getIdentifierInfo() != nullptr;
+    if (!word && !next.isOneOf(tok::tilde, tok::coloncolon, tok::l_square)) return std::nullopt;
+
+    annotate("\"ascjit.device\"", at);
+    if (both) annotate("\"ascjit.host\"", at);
+    return close + 1;
+  }
+
+  void annotate(llvm::StringRef literal, std::size_t at) {
+    add_word("__attribute__", at);
+    add(tok::l_paren, at);
+    add(tok::l_paren, at);
+    add_word("annotate", at);
+    add(tok::l_paren, at);
+    const clang::SourceLocation location = in_[at].getLocation();
+    preprocessor_.CreateString(literal, add(tok::string_literal, at), location, location);
+    for (int i = 0; i < 3; ++i) add(tok::r_paren, at);
+  }
+
+  clang::Preprocessor& preprocessor_;
+  std::span<const Token> in_;
+  Tokens out_;
+};
+
+}  // namespace
+
+Tokens read_tokens(clang::Preprocessor& preprocessor) {
+  std::vector<Token> tokens;
+  preprocessor.EnterMainSourceFile();
+  do {
+    preprocessor.Lex(tokens.emplace_back());
+  } while (tokens.back().isNot(tok::eof));
+  // The parser may look past the end, where the preprocessor has nothing more to give.
+  tokens.resize(tokens.size() + 32, Token(tokens.back()));
+  return Rewriter(preprocessor, tokens).run();
+}
+
+}  // namespace ascjit::frontend

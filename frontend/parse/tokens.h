@@ -1,0 +1,26 @@
+#pragma once
+
+#include <clang/Lex/Token.h>
+#include <llvm/ADT/DenseSet.h>
+
+#include <vector>
+
+namespace clang {
+class Preprocessor;
+}
+
+namespace ascjit::frontend {
+
+/// The closing parentheses of the calls that were written as launches.
+using Launches = llvm::DenseSet<clang::SourceLocation>;
+
+struct Tokens {
+  std::vector<clang::Token> all;
+  Launches launches;
+};
+
+/// Preprocesses the whole source, and turns what is not C++ into C++: `kernel<<<config>>>(args)`
+/// and `[aicore]`. Working on expanded tokens covers macros and keeps every column exact.
+Tokens read_tokens(clang::Preprocessor& preprocessor);
+
+}  // namespace ascjit::frontend
