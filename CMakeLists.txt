@@ -11,6 +11,7 @@ option(ASCJIT_WERROR "Treat compiler warnings as errors" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
+include(cmake/Llvm.cmake)
 
 # Each folder adds its code to this one library.
 add_library(ascjit SHARED)
@@ -19,14 +20,17 @@ target_compile_features(ascjit PUBLIC cxx_std_20)
 target_include_directories(
   ascjit PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                 $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(ascjit PRIVATE ascjit_settings)
+target_link_libraries(ascjit PRIVATE ascjit_settings ascjit_llvm)
 target_link_options(
   ascjit PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
-  LINKER:--build-id LINKER:--gc-sections LINKER:-z,defs LINKER:-Bsymbolic-functions)
+  LINKER:--build-id LINKER:--gc-sections LINKER:-z,defs LINKER:-Bsymbolic-functions
+  LINKER:--as-needed LINKER:--exclude-libs,ALL)
 set_target_properties(
   ascjit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                     LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
+add_subdirectory(intrinsics)
+add_subdirectory(frontend)
 add_subdirectory(engine)
 add_subdirectory(bench)
 

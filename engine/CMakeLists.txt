@@ -1,2 +1,19 @@
 target_sources(ascjit PRIVATE types/dtype.cpp types/error.cpp types/memory.cpp types/scalar.cpp)
 target_sources(ascjit PRIVATE data/array.cpp data/compare.cpp data/files.cpp data/npy.cpp)
+target_sources(
+  ascjit
+  PRIVATE api/arguments.cpp
+          api/engine.cpp
+          api/kernel.cpp
+          api/module.cpp
+          cache/disk_cache.cpp
+          cache/entry.cpp
+          cache/operator_cache.cpp
+          dispatch/dispatch.cpp
+          dispatch/pool.cpp
+          loader/loader.cpp
+          loader/symbols.cpp
+          types/target.cpp)
+set_source_files_properties(
+  api/engine.cpp TARGET_DIRECTORY ascjit PROPERTIES COMPILE_DEFINITIONS
+                                                    ASCJIT_VERSION="${PROJECT_VERSION}")

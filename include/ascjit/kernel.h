@@ -17,7 +17,7 @@ namespace ascjit {
 
 class Module;
 namespace engine {
-class KernelState;
+struct KernelState;
 }
 
 inline constexpr std::uint32_t max_blocks = 65535;

@@ -39,7 +39,7 @@ class ASCJIT_API Module {
   const std::vector<Diagnostic>& warnings() const;
   /// One note for each loop that fusion made, and for each op that it left out, with the reason.
   const std::vector<Diagnostic>& fusion_report() const;
-  Origin origin() const { return origin_; }
+  Origin origin() const;
 
   /// The optimised code as text. Compiles the source again.
   std::string emit(Emit form) const;
@@ -47,11 +47,9 @@ class ASCJIT_API Module {
  private:
   friend class Engine;
   friend class Kernel;
-  Module(std::shared_ptr<const engine::ModuleState> state, Origin origin)
-      : state_(std::move(state)), origin_(origin) {}
+  explicit Module(std::shared_ptr<const engine::ModuleState> state) : state_(std::move(state)) {}
 
   std::shared_ptr<const engine::ModuleState> state_;
-  Origin origin_;
 };
 
 }  // namespace ascjit

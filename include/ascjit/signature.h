@@ -24,7 +24,7 @@ struct Parameter {
   enum class Kind : std::uint8_t { buffer, scalar, structure };
 
   std::string name{};  ///< "argN" (from 0) if the source gives none.
-  std::string type{};  ///< As the source spells it.
+  std::string type{};  ///< With macros expanded: GM_ADDR is "uint8_t *".
   Kind kind = Kind::buffer;
   /// A scalar's type, or a typed pointer's element type. Empty for GM_ADDR and void*.
   std::optional<DType> dtype{};

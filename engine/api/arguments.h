@@ -1,0 +1,42 @@
+#pragma once
+
+#include <ascjit/arg.h>
+#include <ascjit/signature.h>
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "intrinsics/intrinsics.h"
+
+namespace ascjit::engine {
+
+/// What a specialisation fixes, as in frontend::Request::constants.
+using Constants = std::map<std::uint32_t, std::string>;
+
+/// A launch's arguments, checked against the signature and laid out for an abi::Entry.
+class Arguments {
+ public:
+  /// Throws ArgumentError. Refers to the signature and to the buffers.
+  Arguments(const Signature& kernel, std::span<const Arg> args, const Constants& constants);
+
+  void* const* pointers() const { return pointers_.data(); }
+  std::span<const runtime::Region> regions() const { return regions_; }
+
+ private:
+  /// Aligned for any parameter.
+  struct alignas(std::max_align_t) Cell {
+    std::byte bytes[alignof(std::max_align_t)];
+  };
+
+  std::vector<Cell> values_;
+  std::vector<void*> pointers_;
+  std::vector<runtime::Region> regions_;
+};
+
+/// The bytes that a specialisation compiles in for a parameter. Throws ArgumentError.
+std::string constant_bytes(const Signature& kernel, const Parameter& parameter, const Arg& arg);
+
+}  // namespace ascjit::engine

@@ -1,0 +1,96 @@
+#include <ascjit/module.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/api/names.h"
+#include "engine/api/state.h"
+
+namespace ascjit {
+namespace {
+
+/// Spaces do not matter, and leading namespaces may be left out.
+bool names(std::string_view given, const Signature& kernel) {
+  std::string wanted(given);
+  std::string name = kernel.name;
+  std::erase(wanted, ' ');
+  std::erase(name, ' ');
+  return name == wanted || name.ends_with("::" + wanted);
+}
+
+std::string describe_choices(const frontend::Program& program) {
+  if (program.kernels.empty() && program.templates.empty()) {
+    return "it defines no __global__ function";
+  }
+  std::string text = engine::list_names(program.kernels, &Signature::name);
+  for (const Signature& pattern : program.templates) {
+    text += (text.empty() ? "" : ", ") + pattern.name + "<...>";
+  }
+  return "it has " + text;
+}
+
+}  // namespace
+
+std::shared_ptr<const engine::ModuleState> engine::make_module(std::shared_ptr<EngineState> engine,
+                                                               frontend::Request request) {
+  auto [loaded, origin] = engine->cache.get(request);
+  return std::make_shared<ModuleState>(
+      ModuleState{std::move(engine), std::move(request), std::move(loaded), origin});
+}
+
+const std::vector<Signature>& Module::kernels() const { return state_->loaded->program.kernels; }
+
+const std::vector<Signature>& Module::templates() const {
+  return state_->loaded->program.templates;
+}
+
+const std::vector<Diagnostic>& Module::warnings() const { return state_->loaded->program.warnings; }
+
+const std::vector<Diagnostic>& Module::fusion_report() const {
+  return state_->loaded->program.fusion_report;
+}
+
+Origin Module::origin() const { return state_->origin; }
+
+Kernel Module::kernel(std::string_view name) const {
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < kernels().size(); ++i) {
+    if (!name.empty() && kernels()[i].name == name) {
+      return Kernel(std::make_shared<engine::KernelState>(state_, i));
+    }
+    if (name.empty() || names(name, kernels()[i])) found.push_back(i);
+  }
+  if (found.size() == 1) return Kernel(std::make_shared<engine::KernelState>(state_, found[0]));
+
+  const std::size_t bracket = name.find('<');
+  const auto pattern = std::ranges::find_if(
+      templates(), [&](const Signature& kernel) { return names(name.substr(0, bracket), kernel); });
+  if (found.empty() && pattern != templates().end() && bracket != std::string_view::npos) {
+    frontend::Request request = state_->request;
+    request.instance = pattern->name + std::string(name.substr(bracket));
+    request.only = -1;
+    request.constants.clear();
+    return Module(make_module(state_->engine, std::move(request))).kernel();
+  }
+
+  const std::string& file = state_->request.name;
+  const std::string quoted = "'" + std::string(name) + "'";
+  const std::string choices = describe_choices(state_->loaded->program);
+  if (!name.empty() && pattern != templates().end()) {
+    throw UsageError("kernel " + quoted + " is a template; give its arguments, as in '" +
+                     pattern->name + "<half>'");
+  }
+  if (!name.empty() && found.empty()) {
+    throw UsageError(file + " has no kernel " + quoted + "; " + choices);
+  }
+  throw UsageError(
+      file +
+      (found.empty() && templates().empty() ? " has no kernel; " : " needs a kernel's name; ") +
+      choices);
+}
+
+std::string Module::emit(Emit form) const {
+  return engine::compile_program(state_->request, form).code;
+}
+
+}  // namespace ascjit

@@ -1,0 +1,99 @@
+#include "engine/cache/operator_cache.h"
+
+#include <algorithm>
+
+#include "engine/cache/entry.h"
+#include "engine/loader/symbols.h"
+
+namespace ascjit::engine {
+namespace {
+
+bool is_current(const frontend::Program& program) {
+  return std::ranges::all_of(program.dependencies, frontend::is_current);
+}
+
+}  // namespace
+
+frontend::Program compile_program(const frontend::Request& request, std::optional<Emit> emit) {
+  return frontend::compile(
+      request, [](std::string_view name) { return find_symbol(name) != nullptr; }, emit);
+}
+
+/// One thread at a time works on a key; those that waited then find its result.
+class OperatorCache::Turn {
+ public:
+  Turn(OperatorCache& cache, const std::string& key) : cache_(cache), key_(key) {
+    std::unique_lock lock(cache_.mutex_);
+    cache_.progressed_.wait(lock, [&] { return cache_.in_progress_.insert(key_).second; });
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    const std::scoped_lock lock(cache_.mutex_);
+    cache_.in_progress_.erase(key_);
+    cache_.progressed_.notify_all();
+  }
+
+ private:
+  OperatorCache& cache_;
+  const std::string& key_;
+};
+
+std::pair<OperatorCache::Loaded, Origin> OperatorCache::get(const frontend::Request& request) {
+  const std::string key = key_of(request);
+  const Turn turn(*this, key);
+  if (Loaded loaded = find_in_memory(key)) return {loaded, Origin::memory_cache};
+  if (Loaded loaded = find_on_disk(key)) return {loaded, Origin::disk_cache};
+  const DiskCache::Claim claim = disk_.claim(key);
+  // Another process may have compiled it while we waited.
+  if (Loaded loaded = find_on_disk(key)) return {loaded, Origin::disk_cache};
+
+  frontend::Program program = compile_program(request);
+  const std::string entry = encode_entry(key, program);
+  const Loaded loaded = loader_.load(std::move(program));
+  disk_.write(key, entry);
+  remember(key, loaded);
+  return {loaded, Origin::compiled};
+}
+
+OperatorCache::Loaded OperatorCache::find_in_memory(const std::string& key) {
+  Loaded loaded;
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto found = by_key_.find(key);
+    if (found == by_key_.end()) return nullptr;
+    recent_.splice(recent_.begin(), recent_, found->second);
+    loaded = found->second->second;
+  }
+  return is_current(loaded->program) ? loaded : nullptr;
+}
+
+OperatorCache::Loaded OperatorCache::find_on_disk(const std::string& key) {
+  const std::optional<std::string> bytes = disk_.read(key);
+  std::optional<frontend::Program> program = bytes ? decode_entry(key, *bytes) : std::nullopt;
+  if (!program || !is_current(*program)) return nullptr;
+  const Loaded loaded = loader_.load(std::move(*program));
+  remember(key, loaded);
+  return loaded;
+}
+
+void OperatorCache::remember(const std::string& key, const Loaded& loaded) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto old = by_key_.find(key); old != by_key_.end()) recent_.erase(old->second);
+  by_key_[key] = recent_.emplace(recent_.begin(), key, loaded);
+  while (recent_.size() > memory_limit_) {
+    by_key_.erase(recent_.back().first);
+    recent_.pop_back();
+  }
+}
+
+void OperatorCache::clear() {
+  {
+    const std::scoped_lock lock(mutex_);
+    by_key_.clear();
+    recent_.clear();
+  }
+  disk_.clear();
+}
+
+}  // namespace ascjit::engine

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <atomic>
+
+#include "engine/dispatch/pool.h"
+#include "intrinsics/intrinsics.h"
+
+namespace ascjit::engine {
+
+/// What a kernel's last launch took, to tell whether its next is worth sharing. Races are harmless.
+struct History {
+  std::atomic<float> nanoseconds_per_unit{1e9F};  ///< On one thread. Unknown counts as long.
+  std::atomic<Clock::time_point> ended{};
+};
+
+/// Runs every block of a launch, on the calling thread and on as many of the pool's as will pay.
+void dispatch(runtime::Launch& launch, Pool& pool, History& history);
+
+}  // namespace ascjit::engine

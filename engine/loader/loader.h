@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "frontend/frontend.h"
+
+namespace ascjit::engine {
+
+/// A program whose code is in memory, until this object goes.
+struct LoadedProgram {
+  frontend::Program program;        ///< Without its object file.
+  std::vector<abi::Entry> entries;  ///< By kernel.
+  std::shared_ptr<void> code;
+};
+
+/// Links object files into this process with ORC, each apart from all others. Thread safe. Loaded
+/// programs may outlive it.
+class Loader {
+ public:
+  Loader();
+
+  /// Throws CompileError if the code does not link.
+  std::shared_ptr<const LoadedProgram> load(frontend::Program program);
+
+ private:
+  class Session;
+  std::shared_ptr<Session> session_;
+};
+
+}  // namespace ascjit::engine
