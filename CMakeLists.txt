@@ -33,6 +33,8 @@ add_subdirectory(intrinsics)
 add_subdirectory(frontend)
 add_subdirectory(engine)
 add_subdirectory(bench)
+add_subdirectory(cli)
+include(cmake/Install.cmake)
 
 if(ASCJIT_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,293 @@
+#include "cli/bindings.h"
+
+#include <algorithm>
+#include <system_error>
+#include <utility>
+
+#include "cli/fields.h"
+
+namespace ascjit::cli {
+namespace {
+
+using Kind = Parameter::Kind;
+
+/// FNV-1a, so that a buffer's values depend on its name but not on the other options.
+std::uint64_t seed_for(const std::string& name, std::uint64_t seed) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const char c : name) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+  return hash ^ seed;
+}
+
+/// A file that exists is taken at its word, whatever its name ends in.
+FileSpec parse_input(const std::string& text) {
+  std::error_code error;
+  return std::filesystem::exists(text, error) ? FileSpec{text} : parse_file(text);
+}
+
+Array load(const FileSpec& spec) {
+  Array array = load_array(spec.file, spec.type.dtype);
+  if (spec.type.shape) array.reinterpret(array.dtype(), spec.type.shape);
+  return array;
+}
+
+/// Whether `array`, loaded from `spec`, is u8 only for want of a type.
+bool is_raw(const Array& array, const FileSpec& spec) {
+  return !spec.type.dtype && !is_npy_name(spec.file) && array.dtype() == DType::u8;
+}
+
+std::string how_to_bind(const Parameter& parameter) {
+  const std::string& name = parameter.name;
+  if (parameter.kind == Kind::scalar) return "--set " + name + "=VALUE";
+  if (!parameter.fields.empty()) return "--set " + name + ".FIELD=VALUE or --in " + name + "=FILE";
+  return "--in " + name + "=FILE, --out " + name +
+         "=FILE:DTYPE:SHAPE, --zeros, --random or --expect";
+}
+
+}  // namespace
+
+Arg Bindings::Slot::arg() {
+  if (value) return *value;
+  const std::span<std::byte> bytes = array->bytes();
+  if (parameter.kind == Kind::structure) return Arg::Bytes{bytes.data(), bytes.size()};
+  return Arg::Buffer{bytes.data(), bytes.size(),
+                     raw ? std::nullopt : std::optional(array->dtype())};
+}
+
+void Bindings::Slot::claim(const std::string& option) {
+  if (!bound_by.empty()) {
+    throw UsageError("'" + parameter.name + "' is bound twice: " + bound_by + " binds it too");
+  }
+  bound_by = option;
+}
+
+void Bindings::Slot::adopt(std::optional<DType> dtype) {
+  if (!dtype) return;
+  if (std::exchange(raw, false)) array->reinterpret(*dtype);
+  if (array->dtype() != *dtype) {
+    throw UsageError("'" + parameter.name + "' holds " + std::string(name_of(array->dtype())) +
+                     " (from " + bound_by + "), not " + std::string(name_of(*dtype)));
+  }
+}
+
+Bindings::Bindings(const Signature& signature, const BindingOptions& options, Report& report)
+    : kernel_(signature.name), tolerance_(options.tolerance) {
+  for (const Parameter& parameter : signature.parameters) slots_.push_back({parameter});
+
+  const auto each = [](const char* flag, const std::vector<std::string>& texts, const auto& bind) {
+    for (const std::string& text : texts) {
+      const std::string option = flag + (' ' + text);
+      in_option(option, [&] { bind(parse_assignment(text), option); });
+    }
+  };
+  // What makes a buffer comes before what changes or describes one.
+  each("--in", options.in, [&](auto&&... a) { bind_file(a...); });
+  each("--zeros", options.zeros, [&](auto&&... a) { bind_generated(a..., std::nullopt); });
+  each("--random", options.random, [&](auto&&... a) { bind_generated(a..., options.seed); });
+  each("--out", options.out, [&](auto&&... a) { bind_output(a...); });
+  each("--set", options.set, [&](auto&&... a) { bind_value(a...); });
+  each("--expect", options.expect, [&](auto&&... a) { bind_expectation(a...); });
+  for (const std::string& name : options.constants) {
+    in_option("--const " + name, [&] { find(name).constant = true; });
+  }
+  settle_types();
+  require_all_bound();
+
+  std::vector<std::filesystem::path> files;
+  files.reserve(outputs_.size());
+  for (const Output& output : outputs_) files.push_back(output.spec.file);
+  check_writable(files);
+
+  for (const Slot& slot : slots_) {
+    if (!slot.from_fields) continue;
+    if (const auto unset = unset_fields(slot.parameter, slot.assigned); !unset.empty()) {
+      report.warn("fields of '" + slot.parameter.name +
+                  "' that no --set gives are 0: " + join(unset));
+    }
+  }
+}
+
+Bindings::Slot& Bindings::find(const std::string& name) {
+  std::vector<std::string> names;
+  for (Slot& slot : slots_) {
+    if (slot.parameter.name == name) return slot;
+    names.push_back(slot.parameter.name);
+  }
+  throw UsageError("kernel " + kernel_ + " has no parameter '" + name + "'; " +
+                   (names.empty() ? "it has none" : "its parameters are " + join(names)));
+}
+
+Bindings::Slot& Bindings::find_array(const std::string& name) {
+  Slot& slot = find(name);
+  if (slot.parameter.kind == Kind::scalar) {
+    throw UsageError("'" + name + "' is a scalar; use " + how_to_bind(slot.parameter));
+  }
+  return slot;
+}
+
+void Bindings::bind_file(const Assignment& spec, const std::string& option) {
+  Slot& slot = find_array(spec.name);
+  slot.claim(option);
+  const FileSpec file = parse_input(spec.value);
+  slot.array = load(file);
+  slot.raw = is_raw(*slot.array, file);
+  if (slot.raw) slot.adopt(slot.parameter.dtype);
+}
+
+void Bindings::bind_generated(const Assignment& spec, const std::string& option,
+                              std::optional<std::uint64_t> seed) {
+  Slot& slot = find_array(spec.name);
+  slot.claim(option);
+  const auto [dtype, shape] = parse_type(spec.value);
+  if (!shape) throw UsageError("the form is NAME=DTYPE:SHAPE, such as x=f16:8x2048");
+  slot.array = seed ? Array::random(*dtype, *shape, seed_for(spec.name, *seed))
+                    : Array::zeros(*dtype, *shape);
+}
+
+void Bindings::bind_output(const Assignment& spec, const std::string& option) {
+  Slot& slot = find_array(spec.name);
+  const FileSpec file = parse_file(spec.value);
+  if (file.type.shape) {
+    if (!slot.bound_by.empty()) {
+      throw UsageError("'" + spec.name + "' is bound twice: a shape makes a new buffer, and " +
+                       slot.bound_by + " has made one; to save that, leave out :DTYPE:SHAPE");
+    }
+    slot.claim(option);
+    slot.array = Array::zeros(*file.type.dtype, *file.type.shape);
+  }
+  if (slot.array) slot.adopt(file.type.dtype);
+  outputs_.push_back({&slot, file, option});
+}
+
+void Bindings::bind_value(const Assignment& spec, const std::string& option) {
+  const std::size_t dot = spec.name.find('.');
+  Slot& slot = find(spec.name.substr(0, dot));
+  const Parameter& parameter = slot.parameter;
+  if (dot != std::string::npos && !parameter.fields.empty()) {
+    // Fields may also change a struct that came from a file.
+    if (!slot.array) {
+      slot.claim(option);
+      slot.array = Array::zeros(DType::u8, {parameter.size});
+      slot.raw = slot.from_fields = true;
+    }
+    set_field(parameter, spec.name.substr(dot + 1), spec.value, slot.array->bytes(), slot.assigned);
+  } else if (dot == std::string::npos && parameter.kind == Kind::scalar) {
+    slot.claim(option);
+    slot.value = parse_number(spec.value, parameter.dtype.value());
+  } else if (dot == std::string::npos && parameter.kind == Kind::buffer && spec.value == "null") {
+    slot.claim(option);
+    slot.value = Arg(nullptr);
+  } else {
+    throw UsageError("'" + parameter.name + "' (" + parameter.type + ") " +
+                     (dot == std::string::npos ? "is no scalar" : "has no fields") + "; use " +
+                     how_to_bind(parameter));
+  }
+}
+
+void Bindings::bind_expectation(const Assignment& spec, const std::string& option) {
+  Slot& slot = find_array(spec.name);
+  if (slot.value) throw UsageError("'" + spec.name + "' is null");
+  if (std::ranges::count(expectations_, &slot, &Expectation::slot) != 0) {
+    throw UsageError("'" + spec.name + "' is expected twice");
+  }
+  FileSpec file = parse_input(spec.value);
+  if (!file.type.dtype) {
+    file.type.dtype = slot.array && !slot.raw ? slot.array->dtype() : slot.parameter.dtype;
+  }
+  for (const Output& output : outputs_) {
+    if (output.slot == &slot && !file.type.dtype) file.type.dtype = output.spec.type.dtype;
+  }
+  Array expected = load(file);
+  const bool raw = is_raw(expected, file);
+  if (raw && (tolerance_.rtol.value_or(0) > 0 || tolerance_.atol.value_or(0) > 0)) {
+    throw UsageError("a tolerance needs the file's type; add one, such as :f16");
+  }
+  if (!slot.array) {
+    slot.claim(option);
+    slot.array = Array::zeros(expected.dtype(), expected.shape());
+    slot.raw = raw;
+  }
+  if (!raw) slot.adopt(expected.dtype());
+  if (slot.array->size() != expected.size()) {
+    throw UsageError("the file has " + std::to_string(expected.size()) + ' ' +
+                     std::string(name_of(expected.dtype())) + " elements, but '" + spec.name +
+                     "' has " + std::to_string(slot.array->size()) + " (from " + slot.bound_by +
+                     ")" +
+                     (expected.size() < slot.array->size() ? "; is the file truncated?" : ""));
+  }
+  expectations_.push_back({&slot, file.file, std::move(expected)});
+}
+
+void Bindings::settle_types() {
+  for (Output& output : outputs_) {
+    in_option(output.option, [&] {
+      if (!output.slot->array) {
+        throw UsageError("no buffer is bound to '" + output.slot->parameter.name +
+                         "'; for a new one, write FILE:DTYPE:SHAPE");
+      }
+      output.slot->adopt(output.spec.type.dtype);
+    });
+  }
+}
+
+void Bindings::require_all_bound() const {
+  std::vector<std::string> names;
+  std::string advice;
+  for (const Slot& slot : slots_) {
+    if (!slot.bound_by.empty()) continue;
+    const Parameter& parameter = slot.parameter;
+    names.push_back("'" + parameter.name + "'");
+    advice += "\n  " + parameter.type + ' ' + parameter.name + ": use " + how_to_bind(parameter);
+  }
+  if (names.empty()) return;
+  throw UsageError("kernel " + kernel_ + " has unbound parameters: " + join(names) + advice);
+}
+
+std::vector<Arg> Bindings::args() {
+  std::vector<Arg> args;
+  args.reserve(slots_.size());
+  for (Slot& slot : slots_) args.push_back(slot.arg());
+  return args;
+}
+
+std::vector<Constant> Bindings::constants() {
+  std::vector<Constant> constants;
+  for (Slot& slot : slots_) {
+    if (slot.constant) constants.push_back({slot.parameter.name, slot.arg()});
+  }
+  return constants;
+}
+
+std::vector<Array*> Bindings::buffers() {
+  std::vector<Array*> buffers;
+  for (Slot& slot : slots_) {
+    if (slot.array && slot.parameter.kind == Kind::buffer) buffers.push_back(&*slot.array);
+  }
+  return buffers;
+}
+
+bool Bindings::check(Report& report, bool quietly) const {
+  bool passed = true;
+  for (const Expectation& expected : expectations_) {
+    const Comparison result = compare(*expected.slot->array, expected.array, tolerance_);
+    if (!quietly || !result.passed()) {
+      report.comparison(expected.slot->parameter.name, expected.file, result);
+    }
+    passed = passed && result.passed();
+  }
+  if (!passed && !outputs_.empty()) {
+    report.diagnose({.severity = Severity::note,
+                     .message = "no --out file was written, because a result differs; to keep "
+                                "that result, run without --expect"});
+  }
+  return passed;
+}
+
+void Bindings::save(Report& report, std::vector<ArrayFile> files) const {
+  for (const Output& output : outputs_) files.push_back({output.spec.file, &*output.slot->array});
+  save_arrays(files);
+  for (const Output& output : outputs_) {
+    report.output(output.slot->parameter.name, output.spec.file, *output.slot->array);
+  }
+}
+
+}  // namespace ascjit::cli

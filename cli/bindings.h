@@ -1,0 +1,79 @@
+#pragma once
+
+#include <ascjit/array.h>
+#include <ascjit/compare.h>
+#include <ascjit/kernel.h>
+#include <ascjit/signature.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+#include "cli/report.h"
+#include "cli/specs.h"
+
+namespace ascjit::cli {
+
+/// The arguments of one launch, matched to a signature by name, and what becomes of them after it.
+class Bindings {
+ public:
+  /// Reads every file and checks every output path. Throws UsageError.
+  Bindings(const Signature& signature, const BindingOptions& options, Report& report);
+
+  /// These borrow from this object, and stay valid when it moves.
+  std::vector<Arg> args();
+  std::vector<Constant> constants();
+  std::vector<Array*> buffers();
+
+  /// Reports each --expect, and returns whether all passed. `quietly` leaves out those that did.
+  bool check(Report& report, bool quietly = false) const;
+  /// Writes `files` and each --out, all or nothing.
+  void save(Report& report, std::vector<ArrayFile> files = {}) const;
+
+ private:
+  struct Slot {
+    Parameter parameter;
+    std::string bound_by{};        ///< The option, as typed; empty while unbound.
+    std::optional<Arg> value{};    ///< A number or a null pointer,
+    std::optional<Array> array{};  ///< or else a buffer or a struct's bytes.
+    bool raw = false;              ///< Nobody has said yet what type the array has.
+    std::vector<bool> assigned{};  ///< The struct's bytes that --set has written.
+    bool from_fields = false;
+    bool constant = false;
+
+    Arg arg();
+    void claim(const std::string& option);
+    void adopt(std::optional<DType> dtype);
+  };
+  struct Output {
+    Slot* slot;
+    FileSpec spec;
+    std::string option;
+  };
+  struct Expectation {
+    const Slot* slot;
+    std::filesystem::path file;
+    Array array;
+  };
+
+  Slot& find(const std::string& name);
+  Slot& find_array(const std::string& name);
+  void bind_file(const Assignment& spec, const std::string& option);
+  void bind_generated(const Assignment& spec, const std::string& option,
+                      std::optional<std::uint64_t> seed);
+  void bind_output(const Assignment& spec, const std::string& option);
+  void bind_value(const Assignment& spec, const std::string& option);
+  void bind_expectation(const Assignment& spec, const std::string& option);
+  void settle_types();
+  void require_all_bound() const;
+
+  std::string kernel_;
+  Tolerance tolerance_;
+  std::vector<Slot> slots_;
+  std::vector<Output> outputs_;
+  std::vector<Expectation> expectations_;
+};
+
+}  // namespace ascjit::cli

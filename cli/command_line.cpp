@@ -1,0 +1,235 @@
+// The only file that sees CLI11, which is slow to compile.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <functional>
+#include <map>
+
+#include "cli/commands.h"
+#include "cli/specs.h"
+
+namespace ascjit::cli {
+namespace {
+
+using Text = const std::string&;
+
+/// Declares options under one heading of a command's help. Values are converted by specs.h, whose
+/// rules are stricter than CLI11's (no octal, no wrapping of negatives).
+class Section {
+ public:
+  Section(CLI::App& command, std::string heading)
+      : command_(command), heading_(std::move(heading)) {}
+
+  CLI::Option* value(Text name, Text form, Text help, std::function<void(Text)> take) const {
+    CLI::callback_t take_all = [name, take = std::move(take)](const CLI::results_t& values) {
+      for (Text value : values) in_option(name, [&] { take(value); });
+      return true;
+    };
+    return command_.add_option(name, std::move(take_all), help)->option_text(form)->group(heading_);
+  }
+
+  /// An option that may be repeated, with one value each time.
+  template <class T>
+  void list(Text name, Text form, Text help, std::vector<T>& values) const {
+    value(name, form, help, [&values](Text text) {
+      values.emplace_back(text);
+    })->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+
+  void flag(Text name, Text help, std::function<void()> take) const {
+    command_.add_flag_callback(name, std::move(take), help)
+        ->disable_flag_override()
+        ->group(heading_);
+  }
+
+ private:
+  CLI::App& command_;
+  std::string heading_;
+};
+
+Isa isa_from(Text name) {
+  if (const std::optional<Isa> isa = parse_isa(name)) return *isa;
+  std::vector<std::string> names{"baseline"};
+  for (const Isa isa : supported_isas()) names.emplace_back(name_of(isa));
+  throw UsageError("'" + name + "' is not a level; this CPU has " + join(names));
+}
+
+Emit emit_from(Text name) {
+  if (name != "llvm" && name != "asm") throw UsageError("'" + name + "' is neither llvm nor asm");
+  return name == "llvm" ? Emit::llvm : Emit::assembly;
+}
+
+void add_compile_options(CLI::App& command, Options& o) {
+  const Section add(command, "Compiling");
+  add.value("FILE", " ", "The kernel's source", [&](Text t) { o.source = t; })->required();
+  add.value("--kernel", "NAME", "Needed when the file has several; may be 'add<half>'",
+            [&](Text t) { o.kernel = t; });
+  add.list("-D", "NAME[=VALUE]", "Define a macro", o.compile.defines);
+  add.list("-I", "FOLDER", "Look for headers here too", o.compile.include_dirs);
+  add.value("--tiling-key", "N", "The key that TILING_KEY_IS tests (default 0)",
+            [&](Text t) { o.compile.tiling_key = parse_count(t, 0, UINT64_MAX); });
+  std::vector<std::string> socs;
+  for (const Soc& soc : known_socs()) socs.emplace_back(soc.name);
+  add.value("--soc", "NAME", "The modelled chip: " + join(socs) + " (default: the first)",
+            [&](Text t) { o.engine.soc = t; });
+  add.value("--isa", "LEVEL", "baseline, sse2, avx2, avx512 or neon (default: this CPU's best)",
+            [&](Text t) { o.engine.isa = isa_from(t); });
+  add.flag("--no-fuse", "Run every op and copy literally", [&] { o.compile.fuse = false; });
+  add.flag("--fusion-report", "Say what was fused, and why not", [&] { o.fusion_report = true; });
+  add.flag("--no-cache", "Neither read nor write the cache folder",
+           [&] { o.engine.disk_cache_bytes = 0; });
+}
+
+void add_launch_options(CLI::App& command, Options& o) {
+  const Section add(command, "Launching");
+  add.value("--blocks", "N", "Instances of the kernel (default 1)",
+            [&](Text t) { o.blocks = parse_count(t, 1, max_blocks); });
+  add.value("--threads", "N", "CPU threads (default 0: one for each CPU)",
+            [&](Text t) { o.engine.threads = parse_count(t, 0, max_threads); });
+}
+
+void add_binding_options(CLI::App& command, BindingOptions& o) {
+  const Section add(command, "Arguments (every parameter must be bound)");
+  const std::string file = "NAME=FILE[:DTYPE[:SHAPE]]";
+  add.list("--in", file, "A .npy file, or any other file as raw bytes", o.in);
+  add.list("--zeros", "NAME=DTYPE:SHAPE", "A zeroed buffer, such as z=f16:8x2048", o.zeros);
+  add.list("--random", "NAME=DTYPE:SHAPE", "A buffer of random values", o.random);
+  add.value("--seed", "N", "For --random (default 0)",
+            [&](Text t) { o.seed = parse_count(t, 0, UINT64_MAX); });
+  add.list("--set", "NAME[.FIELD]=VALUE", "A scalar, a struct's field, or null for a pointer",
+           o.set);
+  add.list("--const", "NAME", "Compile this argument in as a constant", o.constants);
+  add.list("--out", file, "Saved if all goes well; with a shape, a new zeroed buffer", o.out);
+  add.list("--expect", file, "Compared after the launch; sizes an unbound buffer", o.expect);
+  add.value("--rtol", "X", "Relative tolerance (default: by type)",
+            [&](Text t) { o.tolerance.rtol = parse_amount(t); });
+  add.value("--atol", "X", "Absolute tolerance (default: by type)",
+            [&](Text t) { o.tolerance.atol = parse_amount(t); });
+}
+
+void add_bench_options(CLI::App& command, BenchOptions& o) {
+  const Section add(command, "Timing");
+  add.list("--sweep", "WHAT=A,B,...", "Time each value of blocks, threads, define:NAME or set:NAME",
+           o.sweeps);
+  add.value("--seconds", "X", "Time spent on each case (default 0.5)",
+            [&](Text t) { o.seconds = parse_amount(t); });
+  add.value("--bytes", "N", "Bytes that a launch moves (default: the buffers' sizes)",
+            [&](Text t) { o.bytes = parse_count(t, 0, UINT64_MAX); });
+  add.flag("--quick", "Measure neither compile times nor memory bandwidth",
+           [&] { o.quick = true; });
+  add.value("--save", "FILE", "Keep this run as JSON", [&](Text t) { o.save = t; });
+  add.value("--compare", "FILE", "Show times over a saved run's", [&](Text t) { o.compare = t; });
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.get_formatter()->column_width(34);
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "Exit status: 0 fine, 1 result differs, 2 wrong usage or data file, 3 does not compile,\n"
+        "4 kernel fault.");
+    add_json_flag(app_);
+    app_.add_flag_callback("--version", [] { throw CLI::CallForVersion(); }, "Print the version");
+
+    add_kernel_options(add(app_, "run", "Compile a kernel and launch it", run));
+    CLI::App& timed = add(app_, "bench", "As run, timed on this CPU", benchmark);
+    add_kernel_options(timed);
+    add_bench_options(timed, options_.bench);
+
+    CLI::App& build = add(app_, "compile", "Compile only; list kernels and parameters", compile);
+    add_compile_options(build, options_);
+    Section(build, "Compiling")
+        .value("--emit", "llvm|asm", "Print the optimised code instead",
+               [&](Text t) { options_.emit = emit_from(t); });
+
+    CLI::App& cache = add(app_, "cache", "Look after the cache of compiled kernels", nullptr);
+    add(cache, "info", "Show its folder and size", cache_info);
+    add(cache, "clear", "Empty it", cache_clear);
+  }
+
+  Status execute(std::span<char*> argv, Report& report) {
+    try {
+      app_.parse(static_cast<int>(argv.size()), argv.data());
+    } catch (const CLI::CallForVersion&) {
+      report.version();
+      return Status::ok;
+    } catch (const CLI::CallForHelp&) {
+      report.text("help", chosen().help(title(chosen().get_parent())));
+      return Status::ok;
+    } catch (const CLI::ParseError& error) {
+      refuse(commands_[&chosen()] == nullptr ? no_command() : error.what(), report);
+    } catch (const UsageError& error) {
+      refuse(error.what(), report);
+    }
+    Command* command = commands_[&chosen()];
+    if (command == nullptr) refuse(no_command(), report);
+    name_command(report);
+    return command(options_, report);
+  }
+
+ private:
+  /// main() has read it already.
+  static void add_json_flag(CLI::App& command) {
+    Section(command, "Options").flag("--json", "Print one JSON document, whatever the outcome", [] {
+    });
+  }
+
+  /// "ascjit cache info".
+  static std::string title(const CLI::App* command) {
+    if (command == nullptr) return {};
+    const std::string outer = title(command->get_parent());
+    return outer + (outer.empty() ? "" : " ") + command->get_name();
+  }
+
+  /// With no `action`, a group of further commands.
+  CLI::App& add(CLI::App& parent, Text name, Text help, Command* action) {
+    CLI::App& command = *parent.add_subcommand(name, help);
+    add_json_flag(command);
+    commands_[&command] = action;
+    return command;
+  }
+
+  void add_kernel_options(CLI::App& command) {
+    add_compile_options(command, options_);
+    add_launch_options(command, options_);
+    add_binding_options(command, options_.bindings);
+  }
+
+  /// The innermost command that was named.
+  const CLI::App& chosen() const {
+    const CLI::App* command = &app_;
+    while (!command->get_subcommands().empty()) command = command->get_subcommands().front();
+    return *command;
+  }
+
+  std::string no_command() const {
+    std::vector<std::string> names;
+    for (const CLI::App* command : chosen().get_subcommands({}))
+      names.push_back(command->get_name());
+    const std::vector<std::string> extra = app_.remaining(true);
+    return (extra.empty() ? "no command was given" : "'" + extra.front() + "' is not a command") +
+           "; the commands are " + join(names);
+  }
+
+  void name_command(Report& report) const {
+    if (&chosen() != &app_) report.command(title(&chosen()).substr(app_.get_name().size() + 1));
+  }
+
+  [[noreturn]] void refuse(Text why, Report& report) const {
+    name_command(report);
+    throw UsageError(why + "\n  see '" + title(&chosen()) + " --help'");
+  }
+
+  CLI::App app_{"Compiles Ascend C kernels and runs them on this CPU.", "ascjit"};
+  Options options_;
+  std::map<const CLI::App*, Command*> commands_;
+};
+
+}  // namespace
+
+Status dispatch(std::span<char*> argv, Report& report) {
+  return CommandLine().execute(argv, report);
+}
+
+}  // namespace ascjit::cli

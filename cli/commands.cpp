@@ -1,0 +1,51 @@
+#include "cli/commands.h"
+
+#include "cli/launcher.h"
+
+namespace ascjit::cli {
+
+Status run(const Options& options, Report& report) {
+  const Engine engine(reporting_to(report, options.engine));
+  Launcher launcher(engine, options, report);
+  report.launch(engine, launcher.kernel, launcher.blocks);
+  launcher.launch(report);
+  if (!launcher.bindings.check(report)) return Status::mismatch;
+  launcher.bindings.save(report);
+  return Status::ok;
+}
+
+Status compile(const Options& options, Report& report) {
+  Module module = Engine(options.engine).compile_file(options.source, options.compile);
+  report.module(module);
+  std::vector<Signature> kernels = module.kernels();
+  std::vector<Signature> templates = module.templates();
+  if (!options.kernel.empty()) {
+    const Kernel kernel = module.kernel(options.kernel);
+    module = kernel.module();
+    report.module(module);
+    kernels = {kernel.signature()};
+    templates.clear();
+  } else if (kernels.empty() && templates.empty()) {
+    report.warn(options.source.string() + " has no kernels (__global__ functions)");
+  }
+  if (options.fusion_report) report.fusion(module.fusion_report());
+  if (options.emit) report.text("code", module.emit(*options.emit));
+  report.listing(kernels, templates, /*quietly=*/options.emit.has_value());
+  return Status::ok;
+}
+
+Status cache_info(const Options& options, Report& report) {
+  report.cache(Engine(options.engine).cache_info());
+  return Status::ok;
+}
+
+Status cache_clear(const Options& options, Report& report) {
+  const Engine engine(options.engine);
+  const CacheInfo before = engine.cache_info();
+  engine.clear_cache();
+  report.cache_cleared(before);
+  report.cache(engine.cache_info());
+  return Status::ok;
+}
+
+}  // namespace ascjit::cli

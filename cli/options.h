@@ -1,0 +1,46 @@
+#pragma once
+
+#include <ascjit/compare.h>
+#include <ascjit/engine.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ascjit::cli {
+
+inline constexpr unsigned max_threads = 1024;
+
+/// What binds a kernel's parameters, each as it was typed: "x=x.npy".
+struct BindingOptions {
+  std::vector<std::string> in, zeros, random, out, expect, set, constants;
+  std::uint64_t seed = 0;
+  Tolerance tolerance;
+};
+
+struct BenchOptions {
+  std::vector<std::string> sweeps;
+  std::optional<double> seconds;
+  std::optional<std::uint64_t> bytes;
+  std::filesystem::path save, compare;
+  bool quick = false;
+};
+
+/// Everything that the command line can say. Each command reads the parts that it declares.
+struct Options {
+  EngineOptions engine;
+
+  std::filesystem::path source;
+  CompileOptions compile;
+  std::string kernel;
+  bool fusion_report = false;
+  std::optional<Emit> emit;
+
+  std::uint32_t blocks = 1;
+  BindingOptions bindings;
+  BenchOptions bench;
+};
+
+}  // namespace ascjit::cli

@@ -1,0 +1,274 @@
+#include "cli/report.h"
+
+#include <cmath>
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "cli/fields.h"
+#include "cli/specs.h"
+
+namespace ascjit::cli {
+namespace {
+
+void write(std::FILE* stream, std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+  // Keeps the two streams in order when they share a file.
+  std::fflush(stream);
+}
+
+const char* name_of(Status status) {
+  constexpr const char* names[] = {"ok", "mismatch", "usage_error", "compile_error",
+                                   "kernel_fault"};
+  return status == Status::internal_error ? "internal_error" : names[static_cast<int>(status)];
+}
+
+/// JSON has no NaN or infinity.
+Json number(double value) {
+  if (std::isnan(value)) return "nan";
+  if (std::isinf(value)) return value < 0 ? "-inf" : "inf";
+  return value;
+}
+
+Json number(const Mismatch::Number& value) {
+  if (const auto* real = std::get_if<double>(&value)) return number(*real);
+  return std::visit([](auto whole) { return Json(whole); }, value);
+}
+
+Json json_of(const SourceLocation& at) {
+  if (at.file.empty()) return nullptr;
+  return {{"file", at.file}, {"line", at.line}, {"column", at.column}};
+}
+
+Json json_of(const Diagnostic& diagnostic);
+Json json_of(const Signature& signature);
+Json json_of(const Parameter& parameter);
+
+Json json_of(const Field& field) {
+  return {{"name", field.name},
+          {"dtype", name_of(field.dtype)},
+          {"offset", field.offset},
+          {"count", field.count}};
+}
+
+template <class T>
+Json json_of(const std::vector<T>& items) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(json_of(item));
+  return list;
+}
+
+Json json_of(const Diagnostic& diagnostic) {
+  constexpr const char* severities[] = {"note", "warning", "error"};
+  return {{"severity", severities[static_cast<int>(diagnostic.severity)]},
+          {"location", json_of(diagnostic.location)},
+          {"message", diagnostic.message},
+          {"source_line", diagnostic.source_line},
+          {"kernel", diagnostic.kernel.empty() ? Json() : Json(diagnostic.kernel)},
+          {"block", diagnostic.block ? Json(*diagnostic.block) : Json()},
+          {"notes", json_of(diagnostic.notes)}};
+}
+
+Json json_of(const Parameter& parameter) {
+  constexpr const char* kinds[] = {"buffer", "scalar", "struct"};
+  return {{"name", parameter.name},
+          {"type", parameter.type},
+          {"kind", kinds[static_cast<int>(parameter.kind)]},
+          {"dtype", parameter.dtype ? Json(name_of(*parameter.dtype)) : Json()},
+          {"size", parameter.size},
+          {"fields", json_of(parameter.fields)}};
+}
+
+Json json_of(const Signature& signature) {
+  return {{"name", signature.name},
+          {"location", json_of(signature.location)},
+          {"parameters", json_of(signature.parameters)}};
+}
+
+Json json_of(const std::optional<Mismatch>& mismatch) {
+  if (!mismatch) return nullptr;
+  return {{"index", mismatch->index},
+          {"position", mismatch->position},
+          {"actual", number(mismatch->actual)},
+          {"expected", number(mismatch->expected)},
+          {"error", number(mismatch->error)}};
+}
+
+std::string text_of(const char* kind, const Signature& signature) {
+  std::vector<std::string> parameters;
+  std::string fields;
+  for (const Parameter& parameter : signature.parameters) {
+    parameters.push_back(parameter.type + ' ' + parameter.name);
+    for (const Field& field : parameter.fields) {
+      fields += "\n  " + parameter.name + '.' + declarator(field) + ": " +
+                std::string(name_of(field.dtype));
+    }
+  }
+  return signature.location.file + ':' + std::to_string(signature.location.line) + ": " + kind +
+         ' ' + signature.name + '(' + join(parameters) + ')' + fields;
+}
+
+std::string size_text(std::uint64_t bytes) {
+  char text[32];
+  const bool small = bytes < 1U << 20;
+  std::snprintf(text, sizeof text, small ? "%.1f KiB" : "%.1f MiB",
+                static_cast<double>(bytes) / (small ? 0x1p10 : 0x1p20));
+  return text;
+}
+
+std::string rendered(Json document, Status status) {
+  document["status"] = name_of(status);
+  document["exit_status"] = static_cast<int>(status);
+  // Source lines, paths and what kernels print may be in any encoding.
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace
+
+Report::Report(bool json)
+    : json_(json),
+      document_(std::make_unique<Json>(Json{{"format", json_format},
+                                            {"version", ascjit::version()},
+                                            {"command", nullptr},
+                                            {"status", nullptr},
+                                            {"exit_status", nullptr},
+                                            {"error", nullptr},
+                                            {"diagnostics", Json::array()},
+                                            {"printed", ""},
+                                            {"comparisons", Json::array()},
+                                            {"outputs", Json::array()}})) {}
+
+Report::~Report() = default;
+
+void Report::diagnose(const Diagnostic& diagnostic) {
+  const std::string text = diagnostic.to_string();
+  if (!diagnosed_.insert(text).second) return;
+  write(stderr, (diagnostic.location.file.empty() ? "ascjit: " : "") + text + '\n');
+  document()["diagnostics"].push_back(json_of(diagnostic));
+}
+
+void Report::warn(const std::string& message) {
+  diagnose({.severity = Severity::warning, .message = message});
+}
+
+void Report::printed(std::string_view text) {
+  if (json_) {
+    document()["printed"].get_ref<std::string&>() += text;
+  } else {
+    write(stdout, text);
+  }
+}
+
+void Report::text(const char* key, const std::string& text) {
+  document()[key] = text;
+  if (!json_) write(stdout, text);
+}
+
+void Report::say(const std::string& line) const {
+  if (!json_) write(stdout, line + '\n');
+}
+
+void Report::command(const std::string& name) { document()["command"] = name; }
+
+void Report::version() { say("ascjit " + std::string(ascjit::version())); }
+
+void Report::module(const Module& module) {
+  constexpr const char* origins[] = {"compiled", "memory_cache", "disk_cache"};
+  document()["origin"] = origins[static_cast<int>(module.origin())];
+  for (const Diagnostic& warning : module.warnings()) diagnose(warning);
+}
+
+void Report::listing(const std::vector<Signature>& kernels, const std::vector<Signature>& templates,
+                     bool quietly) {
+  document()["kernels"] = json_of(kernels);
+  document()["templates"] = json_of(templates);
+  if (quietly) return;
+  for (const Signature& kernel : kernels) say(text_of("kernel", kernel));
+  for (const Signature& pattern : templates) say(text_of("template", pattern));
+}
+
+void Report::fusion(const std::vector<Diagnostic>& notes) {
+  document()["fusion"] = json_of(notes);
+  for (const Diagnostic& note : notes) write(stderr, note.to_string() + '\n');
+  if (notes.empty()) write(stderr, "ascjit: note: nothing was fused\n");
+}
+
+void Report::launch(const Engine& engine, const Kernel& kernel, std::uint32_t blocks) {
+  document()["launch"] = {{"kernel", kernel.name()},
+                          {"blocks", blocks},
+                          {"threads", engine.threads()},
+                          {"isa", name_of(engine.isa())},
+                          {"soc", engine.soc().name}};
+}
+
+void Report::comparison(const std::string& name, const std::filesystem::path& file,
+                        const Comparison& result) {
+  document()["comparisons"].push_back({{"name", name},
+                                       {"file", file.string()},
+                                       {"passed", result.passed()},
+                                       {"identical", result.identical},
+                                       {"dtype", name_of(result.dtype)},
+                                       {"elements", result.elements},
+                                       {"mismatches", result.mismatches},
+                                       {"rtol", result.rtol},
+                                       {"atol", result.atol},
+                                       {"max_error", number(result.max_error)},
+                                       {"worst", json_of(result.worst)},
+                                       {"first", json_of(result.first)},
+                                       {"last", json_of(result.last)},
+                                       {"tail_only", result.tail_only},
+                                       {"only_zeros", result.only_zeros}});
+  say(name + ": " + result.to_string());
+}
+
+void Report::output(const std::string& name, const std::filesystem::path& file,
+                    const Array& array) {
+  document()["outputs"].push_back({{"name", name},
+                                   {"file", file.string()},
+                                   {"dtype", name_of(array.dtype())},
+                                   {"shape", array.shape()}});
+}
+
+void Report::cache(const CacheInfo& info) {
+  document()["cache"] = {{"dir", info.dir.string()},
+                         {"entries", info.entries},
+                         {"bytes", info.bytes},
+                         {"limit_bytes", info.limit_bytes}};
+  say("folder:  " + info.dir.string() + "\nentries: " + std::to_string(info.entries) +
+      "\nsize:    " + size_text(info.bytes) + " of at most " + size_text(info.limit_bytes));
+}
+
+void Report::cache_cleared(const CacheInfo& before) {
+  document()["removed"] = {{"entries", before.entries}, {"bytes", before.bytes}};
+  say("removed: " + std::to_string(before.entries) + " (" + size_text(before.bytes) + ')');
+}
+
+Status Report::fail(Status status, const Error& error) {
+  document()["error"] = error.what();
+  for (const Diagnostic& diagnostic : error.diagnostics()) diagnose(diagnostic);
+  if (error.diagnostics().empty()) {
+    const char* blame = status == Status::internal_error ? "a bug in ascjit: " : "";
+    diagnose({.message = blame + std::string(error.what())});
+  }
+  return status;
+}
+
+std::string Report::render(Status status) const { return rendered(*document_, status); }
+
+std::string Report::render_crash(const Diagnostic& fault) const {
+  if (!json_) return {};
+  Json document = *document_;
+  document["error"] = fault.to_string();
+  document["diagnostics"].push_back(json_of(fault));
+  return rendered(std::move(document), Status::kernel_fault);
+}
+
+int Report::finish(Status status) const {
+  if (json_) write(stdout, render(status));
+  if (std::ferror(stdout) != 0 && status == Status::ok) {
+    write(stderr, "ascjit: error: cannot write to standard output\n");
+    status = Status::usage_error;
+  }
+  return static_cast<int>(status);
+}
+
+}  // namespace ascjit::cli

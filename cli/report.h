@@ -1,0 +1,78 @@
+#pragma once
+
+#include <ascjit/ascjit.h>
+
+#include <filesystem>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ascjit::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// The exit status.
+enum class Status {
+  ok = 0,
+  mismatch = 1,
+  usage_error = 2,
+  compile_error = 3,
+  kernel_fault = 4,
+  internal_error = 70,
+};
+
+/// The version of the JSON documents. Members may be added without changing it.
+inline constexpr int json_format = 1;
+
+/// All that the program says. Results go to standard output at once as text, or at the end as one
+/// JSON document. Diagnostics go to standard error in both cases.
+class Report {
+ public:
+  explicit Report(bool json);
+  ~Report();
+
+  /// Each distinct diagnostic is reported once.
+  void diagnose(const Diagnostic& diagnostic);
+  void warn(const std::string& message);
+  /// What a kernel printed.
+  void printed(std::string_view text);
+  /// Printed as it is, or stored under `key`.
+  void text(const char* key, const std::string& text);
+
+  void command(const std::string& name);
+  void version();
+  void module(const Module& module);
+  /// `quietly` keeps it out of the text.
+  void listing(const std::vector<Signature>& kernels, const std::vector<Signature>& templates,
+               bool quietly);
+  void fusion(const std::vector<Diagnostic>& notes);
+  void launch(const Engine& engine, const Kernel& kernel, std::uint32_t blocks);
+  void comparison(const std::string& name, const std::filesystem::path& file,
+                  const Comparison& result);
+  void output(const std::string& name, const std::filesystem::path& file, const Array& array);
+  void cache(const CacheInfo& info);
+  void cache_cleared(const CacheInfo& before);
+
+  /// For a command with much of its own to say: a line that --json drops, and the document.
+  void say(const std::string& line) const;
+  Json& document() { return *document_; }
+
+  /// Reports `error` and returns `status`.
+  Status fail(Status status, const Error& error);
+  /// The document as it would be if the program ended now.
+  std::string render(Status status) const;
+  /// What standard output should get if the program dies of `fault`.
+  std::string render_crash(const Diagnostic& fault) const;
+  /// Prints the document, if one is wanted, and returns the exit status.
+  int finish(Status status) const;
+
+ private:
+  bool json_;
+  std::unique_ptr<Json> document_;
+  std::set<std::string> diagnosed_;
+};
+
+}  // namespace ascjit::cli
