@@ -14,3 +14,4 @@ endfunction()
 ascjit_add_test(bench)
 
 ascjit_add_test(data)
+add_subdirectory(cli)

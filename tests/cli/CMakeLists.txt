@@ -1,0 +1,8 @@
+# Debian's packages belong to the Python in /usr/bin, which need not be the first on the PATH.
+find_program(ASCJIT_TEST_PYTHON python3 HINTS /usr/bin DOC "A Python with NumPy and pytest")
+
+add_test(NAME cli COMMAND ${ASCJIT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
+                          ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(
+  cli PROPERTIES TIMEOUT 900 ENVIRONMENT
+                 "ASCJIT_BUILD_DIR=${PROJECT_BINARY_DIR};CMAKE_COMMAND=${CMAKE_COMMAND}")
