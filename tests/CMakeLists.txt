@@ -12,6 +12,14 @@ function(ascjit_add_test area)
   set_tests_properties(${area} PROPERTIES TIMEOUT 900)
 endfunction()
 ascjit_add_test(bench)
+if(ASCJIT_BUILD_BENCHMARKS)
+  target_sources(bench_test PRIVATE bench/suite/cases_test.cpp)
+  target_link_libraries(bench_test PRIVATE ascjit_suite)
+  add_test(NAME bench_driver COMMAND ascjit-suite --quick --case axpy --size cache --peers none)
+  set_tests_properties(
+    bench_driver PROPERTIES PASS_REGULAR_EXPRESSION "axpy +\\| cache.*geometric mean"
+                            ENVIRONMENT ASCJIT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/bench_cache)
+endif()
 
 ascjit_add_test(data)
 add_subdirectory(cli)

@@ -33,7 +33,7 @@ CompileTimes measure_compile(const std::function<Module(const Engine&)>& compile
   const auto median_on = [&](const auto& get_engine) {
     std::vector<double> samples;
     for (unsigned i = 0; i < repeats; ++i) {
-      const Engine engine = get_engine();
+      const Engine& engine = get_engine();
       std::optional<Module> module;  // unloading it is not timed
       samples.push_back(seconds_of([&] { module = compile(engine); }));
     }

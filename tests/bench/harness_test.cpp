@@ -96,6 +96,33 @@ TEST(Harness, NamesWhatIsWrongWithARequest) {
   EXPECT_THAT([] { memory_bandwidth(0); }, ThrowsMessage<UsageError>(HasSubstr("one thread")));
 }
 
+constexpr const char* increment = R"(
+  #include "kernel_operator.h"
+  extern "C" __global__ __aicore__ void increment(__gm__ int32_t* counts, int32_t step) {
+    counts[AscendC::GetBlockIdx()] += step;
+  })";
+
+TEST(Harness, LaunchesAKernelWithItsArguments) {
+  const Kernel kernel = Engine({.disk_cache_bytes = 0}).compile(increment).kernel();
+  std::vector<std::int32_t> counts(3, -1);
+  Contender contender = launch_of(kernel, 2, {counts, 5});
+  contender.reset = [&] { std::ranges::fill(counts, 0); };
+  EXPECT_EQ(measure(contender, briefly()).name, "increment");
+  EXPECT_THAT(counts, testing::ElementsAre(5, 5, 0));
+}
+
+TEST(Harness, TimesCompilesFromEachOrigin) {
+  std::vector<Origin> origins;
+  const auto compile = [&](const Engine& engine) {
+    Module module = engine.compile(increment);
+    origins.push_back(module.origin());
+    return module;
+  };
+  EXPECT_GT(measure_compile(compile, {}, 1).cold, 0);
+  EXPECT_THAT(origins, testing::ElementsAre(Origin::compiled, Origin::compiled, Origin::disk_cache,
+                                            Origin::memory_cache));
+}
+
 TEST(Harness, MeasuresBandwidthOnceForAThreadCount) {
   const double bandwidth = memory_bandwidth(2);
   EXPECT_GT(bandwidth, 0);

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <ascjit/bench.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "bench/suite/workload.h"
+
+namespace ascjit::suite {
+
+/// Another way to run the suite's operations on a CPU.
+class Peer {
+ public:
+  Peer() = default;
+  Peer(const Peer&) = delete;
+  Peer& operator=(const Peer&) = delete;
+  virtual ~Peer() = default;
+
+  virtual std::string name() const = 0;
+  virtual std::string version() const = 0;
+  /// Borrows the workload, and is valid until the next call. Its count is a multiple of 64 Ki, and
+  /// its rows are a multiple of 64 wide.
+  virtual bench::Contender contender(Workload& workload, unsigned threads) = 0;
+  /// A launch that does nothing, if the peer has launches.
+  virtual std::optional<bench::Contender> empty_launch(unsigned /*blocks*/, unsigned /*threads*/) {
+    return {};
+  }
+};
+
+// These throw Error if the peer is not installed.
+std::unique_ptr<Peer> open_pocl();
+/// `library` is "NumPy" or "PyTorch".
+std::unique_ptr<Peer> open_python(const std::string& interpreter, const std::string& library);
+
+}  // namespace ascjit::suite

@@ -1,0 +1,161 @@
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <fstream>
+#include <iterator>
+#include <map>
+#include <sstream>
+#include <type_traits>
+#include <vector>
+
+#include "bench/peers/peer.h"
+
+namespace ascjit::suite {
+namespace {
+
+template <class Handle>
+using Shared = std::shared_ptr<std::remove_pointer_t<Handle>>;
+
+void check(cl_int status, const std::string& action) {
+  if (status != CL_SUCCESS)
+    throw Error("PoCL: " + action + " gave error " + std::to_string(status));
+}
+
+/// Calls one of the functions that return a new object and, through their last argument, a status.
+template <class Create, class Release, class... Args>
+auto create(const char* what, Create make, Release release, Args... args) {
+  cl_int status = CL_SUCCESS;
+  auto* handle = make(args..., &status);
+  check(status, std::string("creating a ") + what);
+  return Shared<decltype(handle)>(handle, release);
+}
+
+std::string platform_text(cl_platform_id platform, cl_platform_info key) {
+  std::array<char, 1024> text{};
+  check(clGetPlatformInfo(platform, key, text.size() - 1, text.data(), nullptr),
+        "describing a platform");
+  return text.data();
+}
+
+/// Some of the CPU's cores, with the kernels built for them.
+struct Cores {
+  Shared<cl_device_id> device;
+  Shared<cl_context> context;
+  Shared<cl_command_queue> queue;
+  Shared<cl_program> program;
+
+  Cores(cl_device_id cpu, unsigned threads) {
+    cl_uint all = 0;
+    check(clGetDeviceInfo(cpu, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof all, &all, nullptr),
+          "counting cores");
+    cl_device_id id = cpu;
+    if (threads < all) {
+      const std::array<cl_device_partition_property, 4> split{
+          CL_DEVICE_PARTITION_BY_COUNTS, threads, CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
+      check(clCreateSubDevices(cpu, split.data(), 1, &id, nullptr), "dividing the CPU");
+      device = {id, clReleaseDevice};
+    }
+    context =
+        create("context", clCreateContext, clReleaseContext, nullptr, 1, &id, nullptr, nullptr);
+    queue = create("queue", clCreateCommandQueue, clReleaseCommandQueue, context.get(), id, 0);
+    std::ifstream file(source_path("bench/peers/kernels.cl"));
+    const std::string source(std::istreambuf_iterator<char>(file), {});
+    const char* text = source.c_str();
+    program = create("program", clCreateProgramWithSource, clReleaseProgram, context.get(), 1,
+                     &text, nullptr);
+    check(clBuildProgram(program.get(), 1, &id, "-w -cl-mad-enable", nullptr, nullptr),
+          "building kernels.cl");
+  }
+
+  Shared<cl_kernel> kernel(const std::string& name) const {
+    return create("kernel", clCreateKernel, clReleaseKernel, program.get(), name.c_str());
+  }
+
+  void run(cl_kernel kernel, std::size_t items, std::size_t group) const {
+    cl_int status = clEnqueueNDRangeKernel(queue.get(), kernel, 1, nullptr, &items, &group, 0,
+                                           nullptr, nullptr);
+    if (status == CL_SUCCESS) status = clFinish(queue.get());
+    if (status != CL_SUCCESS) check(status, "a launch");
+  }
+};
+
+class Pocl : public Peer {
+ public:
+  Pocl() {
+    std::array<cl_platform_id, 16> platforms{};
+    clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);  // finding none is an error too
+    for (cl_platform_id platform : platforms) {
+      if (platform == nullptr ||
+          platform_text(platform, CL_PLATFORM_NAME) != "Portable Computing Language")
+        continue;
+      check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &cpu_, nullptr), "finding the CPU");
+      // "OpenCL 3.0 PoCL 3.1 ..."
+      std::istringstream(platform_text(platform, CL_PLATFORM_VERSION)) >> version_ >> version_ >>
+          version_ >> version_;
+      return;
+    }
+    throw Error("PoCL is not installed");
+  }
+
+  std::string name() const override { return "PoCL"; }
+  std::string version() const override { return version_; }
+
+  bench::Contender contender(Workload& workload, unsigned threads) override {
+    const Case& kernel_case = workload.kernel_case();
+    const Cores& cores = cores_for(threads);
+    const auto kernel = cores.kernel(std::string(kernel_case.operation));
+    cl_uint index = 0;
+    const auto bind = [&](const void* value, std::size_t size) {
+      check(clSetKernelArg(kernel.get(), index++, size, value), "setting an argument");
+    };
+    // On the CPU these are the host's own bytes: nothing is copied or mapped, as verifying shows.
+    std::vector<Shared<cl_mem>> buffers;
+    for (const std::span<std::byte> bytes : {workload.x(), workload.y(), workload.z()}) {
+      if (bytes.empty()) continue;
+      buffers.push_back(create("buffer", clCreateBuffer, clReleaseMemObject, cores.context.get(),
+                               CL_MEM_USE_HOST_PTR, bytes.size(), bytes.data()));
+      const std::array handle{buffers.back().get()};
+      bind(&handle, sizeof handle);
+    }
+
+    // A work-item takes a vector, a row, or an eighth of a thread's share of the sum.
+    std::size_t per_item = kernel_case.has_rows() ? workload.width() : 16;
+    const std::size_t groups =
+        std::min(std::bit_ceil(8 * std::size_t{threads}), workload.count() / 1024);
+    if (kernel_case.form == Form::total) per_item = workload.count() / groups;
+    const auto vectors = static_cast<cl_uint>(per_item / 16);
+    if (vectors > 1) bind(&vectors, sizeof vectors);
+    if (kernel_case.scalar) bind(&*kernel_case.scalar, sizeof(float));
+    const std::size_t items = workload.count() / per_item;
+    const std::size_t group = std::clamp<std::size_t>(items / groups, 1, 4096);
+    return workload.contender(
+        name(), [&cores, kernel, buffers, items, group] { cores.run(kernel.get(), items, group); },
+        Workload::Match::same_formula);
+  }
+
+  std::optional<bench::Contender> empty_launch(unsigned blocks, unsigned threads) override {
+    const Cores& cores = cores_for(threads);
+    return bench::Contender{.name = name(),
+                            .run = [&cores, kernel = cores.kernel("empty"), blocks] {
+                              cores.run(kernel.get(), blocks, 1);
+                            }};
+  }
+
+ private:
+  const Cores& cores_for(unsigned threads) {
+    return cores_.try_emplace(threads, cpu_, threads).first->second;
+  }
+
+  cl_device_id cpu_ = nullptr;
+  std::string version_;
+  std::map<unsigned, Cores> cores_;
+};
+
+}  // namespace
+
+std::unique_ptr<Peer> open_pocl() { return std::make_unique<Pocl>(); }
+
+}  // namespace ascjit::suite
