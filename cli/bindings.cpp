@@ -38,6 +38,9 @@ bool is_raw(const Array& array, const FileSpec& spec) {
 std::string how_to_bind(const Parameter& parameter) {
   const std::string& name = parameter.name;
   if (parameter.kind == Kind::scalar) return "--set " + name + "=VALUE";
+  if (parameter.kind == Kind::structure && parameter.fields.empty()) {
+    return "--zeros " + name + "=u8:" + std::to_string(parameter.size);
+  }
   if (!parameter.fields.empty()) return "--set " + name + ".FIELD=VALUE or --in " + name + "=FILE";
   return "--in " + name + "=FILE, --out " + name +
          "=FILE:DTYPE:SHAPE, --zeros, --random or --expect";
@@ -87,7 +90,7 @@ Bindings::Bindings(const Signature& signature, const BindingOptions& options, Re
   each("--set", options.set, [&](auto&&... a) { bind_value(a...); });
   each("--expect", options.expect, [&](auto&&... a) { bind_expectation(a...); });
   for (const std::string& name : options.constants) {
-    in_option("--const " + name, [&] { find(name).constant = true; });
+    in_option("--const " + name, [&] { make_constant(find(name)); });
   }
   settle_types();
   require_all_bound();
@@ -217,6 +220,14 @@ void Bindings::bind_expectation(const Assignment& spec, const std::string& optio
   expectations_.push_back({&slot, file.file, std::move(expected)});
 }
 
+void Bindings::make_constant(Slot& slot) {
+  if (std::ranges::count(outputs_, &slot, &Output::slot) != 0 ||
+      std::ranges::count(expectations_, &slot, &Expectation::slot) != 0) {
+    throw UsageError("a constant is only read, so it cannot have --out or --expect");
+  }
+  slot.constant = true;
+}
+
 void Bindings::settle_types() {
   for (Output& output : outputs_) {
     in_option(output.option, [&] {
@@ -236,7 +247,7 @@ void Bindings::require_all_bound() const {
     if (!slot.bound_by.empty()) continue;
     const Parameter& parameter = slot.parameter;
     names.push_back("'" + parameter.name + "'");
-    advice += "\n  " + parameter.type + ' ' + parameter.name + ": use " + how_to_bind(parameter);
+    advice += "\n  " + declaration(parameter) + ": use " + how_to_bind(parameter);
   }
   if (names.empty()) return;
   throw UsageError("kernel " + kernel_ + " has unbound parameters: " + join(names) + advice);

@@ -66,6 +66,7 @@ class Bindings {
   void bind_output(const Assignment& spec, const std::string& option);
   void bind_value(const Assignment& spec, const std::string& option);
   void bind_expectation(const Assignment& spec, const std::string& option);
+  void make_constant(Slot& slot);
   void settle_types();
   void require_all_bound() const;
 

@@ -25,7 +25,10 @@ class Section {
       for (Text value : values) in_option(name, [&] { take(value); });
       return true;
     };
-    return command_.add_option(name, std::move(take_all), help)->option_text(form)->group(heading_);
+    return command_.add_option(name, std::move(take_all), help)
+        ->type_name("value")
+        ->option_text(form)
+        ->group(heading_);
   }
 
   /// An option that may be repeated, with one value each time.
@@ -157,8 +160,12 @@ class CommandLine {
     } catch (const CLI::CallForHelp&) {
       report.text("help", chosen().help(title(chosen().get_parent())));
       return Status::ok;
+    } catch (const CLI::ExtrasError&) {
+      // CLI11's own message has them backwards.
+      const std::string unknown = "unknown arguments: " + join(app_.remaining(true), " ");
+      refuse(commands_[&chosen()] == nullptr ? no_command() : unknown, report);
     } catch (const CLI::ParseError& error) {
-      refuse(commands_[&chosen()] == nullptr ? no_command() : error.what(), report);
+      refuse(error.what(), report);
     } catch (const UsageError& error) {
       refuse(error.what(), report);
     }

@@ -65,6 +65,10 @@ std::vector<std::string> unset_fields(const Parameter& parameter,
   return names;
 }
 
+std::string declaration(const Parameter& parameter) {
+  return parameter.type + (parameter.type.ends_with(" *") ? "" : " ") + parameter.name;
+}
+
 std::string declarator(const Field& field) {
   return field.count == 1 ? field.name : field.name + '[' + std::to_string(field.count) + ']';
 }

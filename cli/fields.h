@@ -20,6 +20,9 @@ void set_field(const Parameter& parameter, std::string_view path, std::string_vi
 std::vector<std::string> unset_fields(const Parameter& parameter,
                                       const std::vector<bool>& assigned);
 
+/// "float *x", or "int n".
+std::string declaration(const Parameter& parameter);
+
 /// "rows", or "shape[4]" for an array.
 std::string declarator(const Field& field);
 

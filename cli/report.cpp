@@ -97,7 +97,7 @@ std::string text_of(const char* kind, const Signature& signature) {
   std::vector<std::string> parameters;
   std::string fields;
   for (const Parameter& parameter : signature.parameters) {
-    parameters.push_back(parameter.type + ' ' + parameter.name);
+    parameters.push_back(declaration(parameter));
     for (const Field& field : parameter.fields) {
       fields += "\n  " + parameter.name + '.' + declarator(field) + ": " +
                 std::string(name_of(field.dtype));

@@ -120,6 +120,7 @@ def test_fields_change_a_struct_from_a_file(ascjit, kernel):
         ("bump --zeros n=i32:1", "is a scalar"),
         ("bump --zeros x=f32:1 --set n=0", "f32"),
         ("bump --const q", "no parameter 'q'"),
+        ("bump --out x=x.npy:i32:1 --set n=1 --const x", "only read"),
         ("touch --zeros x=f16", "DTYPE:SHAPE"),
         ("touch --zeros x=f16:99999999999x99999999999", "too large"),
         ("touch --out x=x.npy", "FILE:DTYPE:SHAPE"),
