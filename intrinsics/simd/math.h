@@ -36,6 +36,10 @@ inline Floats exp(Floats x) {
 #endif
 }
 
+/// The sign changes no number. It hides the root from LLVM's instruction selector, which drops a
+/// choice between a root and a NaN, and with it the payload that settle() gives.
+inline Floats square_root(Floats x) { return xsimd::copysign(xsimd::sqrt(x), x); }
+
 /// A NaN wins, and -0 is below +0, so the order of the operands does not matter.
 template <class T>
 Batch<T> maximum(Batch<T> a, Batch<T> b) {
