@@ -61,7 +61,7 @@ std::uint64_t reduce_as(const Reduction& reduction) {
 
 template <Type type>
 std::uint32_t find_lane_as(const Reduction& reduction, std::uint64_t bits) {
-  const Vec<float> wanted = splat<type>(bits);
+  const Vec<Word<type>> wanted = static_cast<Word<type>>(bits);
   const bool nan = Extreme<type, true>::is_nan(bits);
   // Masked-off lanes get a value that cannot match.
   const auto other = static_cast<Word<type>>(nan ? 0 : ~0U);
@@ -70,7 +70,9 @@ std::uint32_t find_lane_as(const Reduction& reduction, std::uint64_t bits) {
   for_each_repeat(reduction.src, reduction.coverage, other, [&](const std::byte* repeat) {
     for (std::size_t i = 0; !found && i < abi::repeat_bytes; i += sizeof(Vec<Word<type>>)) {
       const Vec<float> x = load<type>(repeat + i);
-      const auto hits = nan ? to_bits(x != x) : to_bits(x == wanted);  // NOLINT(misc-redundant-*)
+      // Numbers are compared as bits, which tells the two zeros apart.
+      const auto same = read<Vec<Word<type>>>(repeat + i) == wanted;
+      const auto hits = nan ? to_bits(x != x) : to_bits(same);  // NOLINT(misc-redundant-*)
       found = hits != 0;
       lane += found ? __builtin_ctz(hits) : step_lanes;
     }
