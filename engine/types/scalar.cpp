@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "intrinsics/runtime/cpu.h"
+
 namespace ascjit {
 namespace {
 
@@ -40,6 +42,13 @@ bool store_as(DType dtype, From value, void* out) {
 }  // namespace
 
 bool store_scalar(const Arg& number, DType dtype, void* out) {
+  if (const std::uint64_t mode = runtime::float_mode(); !runtime::is_default_float_mode(mode)) {
+    // The caller's mode would round another way, or flush a subnormal.
+    runtime::set_float_mode(runtime::default_float_mode);
+    const bool stored = store_scalar(number, dtype, out);
+    runtime::set_float_mode(mode);
+    return stored;
+  }
   return std::visit(
       [&]<class From>(From value) {
         if constexpr (std::is_arithmetic_v<From>) {
