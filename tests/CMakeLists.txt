@@ -23,3 +23,15 @@ endif()
 
 ascjit_add_test(data)
 add_subdirectory(cli)
+
+# The kit that the areas below share: fixtures, generators and the scalar model.
+add_library(test_support STATIC support/elementwise.cpp support/fixtures.cpp
+                                support/local_kernels.cpp support/numbers.cpp)
+target_link_libraries(test_support PRIVATE ascjit ascjit_settings GTest::gtest)
+target_compile_definitions(test_support PRIVATE ASCJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+ascjit_add_test(intrinsics test_support)
+ascjit_add_test(frontend test_support)
+ascjit_add_test(engine test_support)
+ascjit_add_test(fusion test_support)
+target_sources(fusion_test PRIVATE fusion/random_kernel.cpp)
