@@ -1,5 +1,7 @@
 #include "bench/baseline/team.h"
 
+#include <sched.h>
+
 #include <chrono>
 
 namespace ascjit::baseline {
@@ -10,7 +12,7 @@ template <class Ready>
 bool spin_until(const Ready& ready) {
   using Clock = std::chrono::steady_clock;
   const auto spin = [&] {
-    for (int i = 0; i < 4096; ++i) {
+    for (int i = 0; i < 16384; ++i) {
       if (ready()) return true;
     }
     return false;
@@ -18,9 +20,21 @@ bool spin_until(const Ready& ready) {
   if (spin()) return true;
   const auto limit = Clock::now() + std::chrono::microseconds(500);
   while (Clock::now() < limit) {
+    std::this_thread::yield();  // the thread that we wait for may need this CPU
     if (spin()) return true;
   }
   return false;
+}
+
+/// A woken thread often lands on its waker's CPU, and the system is slow to part two that spin.
+void move_off(int cpu) {
+  cpu_set_t allowed;
+  if (cpu < 0 || sched_getcpu() != cpu || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    return;
+  cpu_set_t others = allowed;
+  CPU_CLR(cpu, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 }  // namespace
@@ -44,6 +58,7 @@ void Team::run(const Job& job) {
 
 std::uint32_t Team::publish(const Job* job) {
   job_ = job;
+  caller_cpu_ = sched_getcpu();
   const std::uint32_t jobs = ++started_;
   if (sleepers_ != 0) started_.notify_all();
   return jobs;
@@ -57,6 +72,7 @@ void Team::serve(unsigned member) {
       --sleepers_;
     }
     if (job_ == nullptr) return;
+    move_off(caller_cpu_);
     (*job_)(member);
     finished_.fetch_add(1, std::memory_order_release);
   }

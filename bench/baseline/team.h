@@ -31,6 +31,7 @@ class Team {
   // The caller writes the first cache line, and the helpers the second.
   alignas(128) std::atomic<std::uint32_t> started_{0};
   const Job* job_ = nullptr;  // null tells the helpers to end
+  int caller_cpu_ = -1;
   alignas(128) std::atomic<std::uint32_t> finished_{0};
   alignas(128) std::atomic<std::uint32_t> sleepers_{0};
   std::vector<std::jthread> helpers_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <map>
@@ -40,6 +41,13 @@ std::string platform_text(cl_platform_id platform, cl_platform_info key) {
   return text.data();
 }
 
+cl_uint cores_of(cl_device_id device) {
+  cl_uint cores = 0;
+  check(clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof cores, &cores, nullptr),
+        "counting cores");
+  return cores;
+}
+
 /// Some of the CPU's cores, with the kernels built for them.
 struct Cores {
   Shared<cl_device_id> device;
@@ -48,11 +56,8 @@ struct Cores {
   Shared<cl_program> program;
 
   Cores(cl_device_id cpu, unsigned threads) {
-    cl_uint all = 0;
-    check(clGetDeviceInfo(cpu, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof all, &all, nullptr),
-          "counting cores");
     cl_device_id id = cpu;
-    if (threads < all) {
+    if (threads < cores_of(cpu)) {
       const std::array<cl_device_partition_property, 4> split{
           CL_DEVICE_PARTITION_BY_COUNTS, threads, CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
       check(clCreateSubDevices(cpu, split.data(), 1, &id, nullptr), "dividing the CPU");
@@ -85,13 +90,19 @@ struct Cores {
 class Pocl : public Peer {
  public:
   Pocl() {
+    // The first runs on the caller's thread, which beats one core of the second.
+    setenv("POCL_DEVICES", "basic pthread", 0);
     std::array<cl_platform_id, 16> platforms{};
     clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);  // finding none is an error too
     for (cl_platform_id platform : platforms) {
       if (platform == nullptr ||
           platform_text(platform, CL_PLATFORM_NAME) != "Portable Computing Language")
         continue;
-      check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &cpu_, nullptr), "finding the CPU");
+      cl_uint found = 0;
+      check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, devices_.size(), devices_.data(), &found),
+            "finding the CPU");
+      if (found == 1) devices_[1] = devices_[0];
+      std::ranges::sort(devices_, {}, cores_of);
       // "OpenCL 3.0 PoCL 3.1 ..."
       std::istringstream(platform_text(platform, CL_PLATFORM_VERSION)) >> version_ >> version_ >>
           version_ >> version_;
@@ -146,10 +157,10 @@ class Pocl : public Peer {
 
  private:
   const Cores& cores_for(unsigned threads) {
-    return cores_.try_emplace(threads, cpu_, threads).first->second;
+    return cores_.try_emplace(threads, devices_[threads == 1 ? 0 : 1], threads).first->second;
   }
 
-  cl_device_id cpu_ = nullptr;
+  std::array<cl_device_id, 2> devices_{};  // for one thread, and for more
   std::string version_;
   std::map<unsigned, Cores> cores_;
 };

@@ -31,7 +31,7 @@ struct Result {
   std::string_view size;
   unsigned threads = 0;
   std::uint64_t bytes = 0;
-  bool streamed = false;
+  std::string loop_mark{};
   std::map<std::string, bench::Timing> timings{};
 
   const bench::Timing& ours() const { return timings.at("ascjit"); }
@@ -60,6 +60,12 @@ Result measure_row(const Run& run, Workload& workload, std::string_view size,
   std::vector contenders{launch("ascjit", true), workload.loop(team, false)};
   if (size != "cache" && kernel_case.form != Form::total)
     contenders.push_back(workload.loop(team, true));
+  // On a busy machine the team may lose to one thread, which must not flatter the kernel.
+  baseline::Team alone(1);
+  if (threads > 1 && size != "dram") {
+    contenders.push_back(workload.loop(alone, false));
+    contenders.back().name = "lone loop";
+  }
   if (run.unfused) contenders.push_back(launch("unfused", false));
   for (const auto& peer : run.peers) contenders.push_back(peer->contender(workload, threads));
 
@@ -67,9 +73,12 @@ Result measure_row(const Run& run, Workload& workload, std::string_view size,
   for (const bench::Timing& timing : run.measure(result.label(), contenders)) {
     result.timings[timing.name] = timing;
   }
-  const auto streaming = result.timings.extract("streaming loop");
-  result.streamed = streaming && streaming.mapped().median < result.timings["loop"].median;
-  if (result.streamed) result.timings["loop"] = streaming.mapped();
+  for (const auto& [name, mark] : {std::pair{"streaming loop", "s "}, {"lone loop", "(1) "}}) {
+    const auto variant = result.timings.extract(name);
+    if (!variant || variant.mapped().median >= result.timings["loop"].median) continue;
+    result.timings["loop"] = variant.mapped();
+    result.loop_mark = mark;
+  }
   return result;
 }
 
@@ -90,11 +99,9 @@ Table tabulate(const Run& run, const std::vector<Result>& results) {
   Table table{
       .title = "Kernels",
       .note =
-          "Time, spread, GB/s and the share of memory bandwidth are ascjit's. The loop's time has "
-          "an `s`\n"
-          "where streaming stores were faster. In `/ loop` lower is better; in the columns after "
-          "it, which\n"
-          "are times over ascjit's, higher is better.",
+          "Time, spread, GB/s and the share of memory bandwidth are ascjit's. The loop has an `s`\n"
+          "where streaming stores were faster, and `(1)` where one thread was. In `/ loop` lower\n"
+          "is better; the columns after it are times over ascjit's, where higher is better.",
       .header = {"Case", "Size", "Threads", "Time", "Spread", "GB/s", "Memory", "Loop", "/ loop"},
       .text_columns = 2};
   std::vector<std::string> others;
@@ -110,7 +117,7 @@ Table tabulate(const Run& run, const std::vector<Result>& results) {
                    fixed(100 * ours.spread(), 0) + "%",
                    fixed(ours.gb_per_second(result.bytes), 1),
                    fixed(100 * ours.bandwidth_share(result.bytes, result.threads), 0) + "%",
-                   (result.streamed ? "s " : "") + duration(result.timings.at("loop").median),
+                   result.loop_mark + duration(result.timings.at("loop").median),
                    fixed(result.over_loop("ascjit"), 2)};
     for (const std::string& name : others) row.push_back(fixed(result.over_ours(name), 2));
     table.rows.push_back(std::move(row));
