@@ -2,16 +2,55 @@
 
 #include <clang/Lex/Preprocessor.h>
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
+
+#include "frontend/files.h"
 
 namespace ascjit::frontend {
 namespace {
 
 namespace tok = clang::tok;
 using clang::Token;
+
+/// Hides the user's macros from our headers, where -DT=half or -DN=8 would replace the names of
+/// template parameters. Macros that our headers are meant to see have an underscore, or are NDEBUG.
+class MacroShield final : public clang::PPCallbacks {
+ public:
+  explicit MacroShield(const clang::SourceManager& sources) : sources_(sources) {}
+
+  void MacroDefined(const Token& name, const clang::MacroDirective* /*macro*/) override {
+    clang::IdentifierInfo* info = name.getIdentifierInfo();
+    const bool exempt = inside_ || info->getName().contains('_') || info->getName() == "NDEBUG" ||
+                        sources_.isInSystemHeader(name.getLocation());
+    if (exempt) {
+      macros_.erase(info);
+    } else {
+      macros_.insert(info);
+    }
+  }
+
+  void MacroUndefined(const Token& name, const clang::MacroDefinition& /*macro*/,
+                      const clang::MacroDirective* /*undefinition*/) override {
+    if (!inside_) macros_.erase(name.getIdentifierInfo());
+  }
+
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason /*reason*/,
+                        clang::SrcMgr::CharacteristicKind /*kind*/, clang::FileID /*before*/,
+                        clang::SourceLocation /*at*/) override {
+    const clang::OptionalFileEntryRef entry = sources_.getFileEntryRefForID(file);
+    inside_ = entry && is_builtin(entry->getName());
+    for (clang::IdentifierInfo* macro : macros_) macro->setHasMacroDefinition(!inside_);
+  }
+
+ private:
+  const clang::SourceManager& sources_;
+  llvm::DenseSet<clang::IdentifierInfo*> macros_;
+  bool inside_ = false;
+};
 
 class Rewriter {
  public:
@@ -124,6 +163,7 @@ class Rewriter {
 
 Tokens read_tokens(clang::Preprocessor& preprocessor) {
   std::vector<Token> tokens;
+  preprocessor.addPPCallbacks(std::make_unique<MacroShield>(preprocessor.getSourceManager()));
   preprocessor.EnterMainSourceFile();
   do {
     preprocessor.Lex(tokens.emplace_back());
