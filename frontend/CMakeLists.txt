@@ -2,6 +2,14 @@ target_sources(
   ascjit
   PRIVATE compile.cpp
           files.cpp
+          fusion/call.cpp
+          fusion/flow.cpp
+          fusion/fusion.cpp
+          fusion/group.cpp
+          fusion/guard.cpp
+          fusion/library.cpp
+          fusion/liveness.cpp
+          fusion/loop.cpp
           parse/diagnostics.cpp
           parse/flags.cpp
           parse/kernels.cpp

@@ -11,6 +11,7 @@
 
 #include "frontend/files.h"
 #include "frontend/frontend.h"
+#include "frontend/fusion/fusion.h"
 #include "frontend/ir/backend.h"
 #include "frontend/ir/passes.h"
 #include "frontend/ir/steps.h"
@@ -46,6 +47,7 @@ Program run_steps(const Request& request, SymbolTest is_defined, std::optional<E
     trace_buffers(function);
   }
   const bool scalar_loops = has_scalar_loops(module);
+  if (request.fuse) program.fusion_report = fuse(module, entries, request, program.sites);
   lower(module, entries);
   passes.finish(module, scalar_loops);
   check_calls(module, program.sites, uses, is_defined);

@@ -40,7 +40,7 @@ list(REMOVE_ITEM xsimd_includes ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
 list(TRANSFORM xsimd_includes PREPEND -isystem)
 set(simd_flags
     -std=c++20 -O2 -DNDEBUG -fPIC -fvisibility=hidden -fno-exceptions -fno-math-errno
-    -ffp-contract=off -fno-strict-aliasing -fconstexpr-steps=100000000 -mllvm
+    -ffp-contract=off -fno-strict-aliasing -fwrapv -fconstexpr-steps=100000000 -mllvm
     -inline-threshold=100000 ${ASCJIT_WARNINGS} -Wno-psabi -I${PROJECT_SOURCE_DIR}
     -I${CMAKE_CURRENT_SOURCE_DIR}/include ${xsimd_includes})
 

@@ -80,6 +80,12 @@ constexpr Strides strides(uint16_t block, uint16_t repeat) {
 constexpr uint32_t block_stride(Strides s) { return static_cast<uint32_t>(s) >> 16; }
 constexpr uint32_t repeat_stride(Strides s) { return static_cast<uint32_t>(s) & 0xFFFFU; }
 
+/// The strides under which a formula's operand is contiguous.
+constexpr Strides dense_strides(Formula f, int index) {
+  const uint32_t bytes = lanes_of(f) * bits_of(operand_type(f, index)) / 8;
+  return strides(1, (bytes + block_bytes - 1) / block_bytes);
+}
+
 /// What a copy into local memory puts around each burst: elements before and after, the size of an
 /// element, and whether the call gives the value.
 enum class Padding : uint32_t {};

@@ -120,12 +120,6 @@ inline Operand operand(const AscendC::TBuffAddr& view, uint16_t block, uint16_t 
   return {address_of(view), strides(block, repeat)};
 }
 
-/// The strides under which a formula's operand is contiguous.
-constexpr Strides dense_strides(Formula f, int index) {
-  const uint32_t bytes = lanes_of(f) * bits_of(operand_type(f, index)) / 8;
-  return strides(1, (bytes + block_bytes - 1) / block_bytes);
-}
-
 inline void map_repeats(Formula f, const Mask& mask, uint32_t repeats, uint64_t scalar, Operand dst,
                         Operand a = {}, Operand b = {}, Operand c = {}) {
   __ascjit_map_repeats(core(), here, 0, f, repeats, scalar, dst.address, a.address, b.address,

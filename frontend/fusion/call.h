@@ -1,0 +1,88 @@
+#pragma once
+
+// The ABI calls that fusion understands, decoded.
+
+#include <array>
+#include <optional>
+
+#include "frontend/ir/imports.h"
+
+namespace ascjit::frontend::fusion {
+
+/// An amount as `root * scale`, with the arithmetic around it peeled off.
+struct Length {
+  const llvm::Value* root = nullptr;  ///< Null for a constant, which is then `scale`.
+  double scale = 0;
+  bool may_be_less = false;  ///< The amount was rounded down, or capped.
+  bool may_be_more = false;  ///< It was rounded up.
+};
+
+struct Call {
+  enum class Kind : std::uint8_t { map, repeats, reduce, copy_in, copy_out };
+
+  /// A contiguous range of local memory. A copy's elements are as wide as its neighbours need.
+  struct Operand {
+    llvm::Value* address = nullptr;
+    std::uint32_t bits = 0;
+  };
+
+  // Positions of the arguments that only some kinds have.
+  static constexpr unsigned scalar_at = 5;  // or a reduction's carry
+  static constexpr unsigned result_at = 6;
+  static constexpr unsigned mask_form_at = 14;
+  static constexpr unsigned global_at = 4;
+  static constexpr unsigned buffer_at = 5;
+  static constexpr unsigned padding_at = 10;
+  static constexpr unsigned pad_value_at = 11;
+
+  llvm::CallInst* instruction = nullptr;
+  Kind kind = Kind::map;
+  abi::Formula formula{};
+  /// The first is written and the others are read. A reduction's one result is not among them.
+  std::array<Operand, abi::operand_count> operands{};
+  llvm::Value* amount = nullptr;  ///< Elements, repeats, or a copy's bytes.
+  /// Why no loop can take this call. Its operands may then be any shape.
+  const char* obstacle = nullptr;
+
+  bool is_copy() const { return kind == Kind::copy_in || kind == Kind::copy_out; }
+  llvm::Value* argument(unsigned position) const { return instruction->getArgOperand(position); }
+  /// A copy's local side.
+  Operand& local() { return operands[kind == Kind::copy_in ? 0 : 1]; }
+  const Operand& local() const { return operands[kind == Kind::copy_in ? 0 : 1]; }
+
+  /// Bits of an operand for each unit of `amount`.
+  std::uint32_t unit_bits(const Operand& operand) const;
+  /// In bits.
+  Length length(const Operand& operand) const;
+  Length elements() const;
+  /// An operand's length in bytes, as an i64, given `amount` or a copy of it.
+  llvm::Value* bytes(llvm::IRBuilderBase& builder, const Operand& operand,
+                     llvm::Value* units) const;
+};
+
+/// What holds for a whole module.
+struct Facts {
+  explicit Facts(llvm::Module& module);
+
+  bool counter_mode;     ///< Some call may run in it.
+  bool atomic_mode;      ///< Some copy may.
+  bool reads_mask;       ///< Something may depend on what a call left in the mask register.
+  bool reads_sum;        ///< Something may ask for the last reduction's result.
+  bool escaped_pointer;  ///< An ordinary pointer may point into local memory.
+};
+
+/// Nothing if the instruction is not one of the five calls.
+std::optional<Call> decode(llvm::Instruction& instruction, const Facts& facts);
+
+/// Whether a call to the ABI touches no memory that an op works on.
+bool is_harmless_import(llvm::StringRef name);
+
+/// Whether a call that reads `read` can find no byte that `write` did not put there, given that
+/// both have one address and see the same values.
+bool covers(const Call& writer, const Call::Operand& write, const Call& reader,
+            const Call::Operand& read);
+
+/// An address as a value, which may be null, plus a constant.
+std::pair<const llvm::Value*, std::int64_t> split_address(const llvm::Value* address);
+
+}  // namespace ascjit::frontend::fusion

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "frontend/ir/steps.h"
+
+namespace ascjit::frontend {
+
+/// Turns runs of copies, elementwise ops and reductions into single loops.
+///
+/// A loop is guarded by a run-time test that its operands are in bounds and do not overlap in a way
+/// that would show. It covers the whole steps that all its calls have in common. The calls stay
+/// behind it, and are told how much is done: they finish the tail, or do everything if the test
+/// fails. So every check, padding rule and message has only the one, literal, implementation.
+///
+/// Returns notes on what was fused, and why the rest was not.
+std::vector<Diagnostic> fuse(llvm::Module& module, const Entries& entries, const Request& request,
+                             const std::vector<Site>& sites);
+
+}  // namespace ascjit::frontend
