@@ -71,6 +71,26 @@ endforeach()
 # Everything that compiling a kernel reads goes into the library.
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 ascjit_embed_folder(embedded api ${CMAKE_CURRENT_SOURCE_DIR}/include)
+# Kernels include parts of the API by these names. Each gives the whole.
+foreach(
+  alias
+  interface/kernel_common.h
+  interface/kernel_operator_vec_vconv_intf.h
+  interface/kernel_type.h
+  kernel_common.h
+  kernel_event.h
+  kernel_macros.h
+  kernel_operator_intf.h
+  kernel_tensor.h
+  kernel_tiling/kernel_tiling.h
+  kernel_tpipe_impl.h
+  kernel_type.h
+  kernel_utils.h
+  stub_def.h
+  stub_fun.h)
+  list(APPEND embedded_names api/${alias})
+  list(APPEND embedded_files ${CMAKE_CURRENT_SOURCE_DIR}/include/kernel_operator.h)
+endforeach()
 ascjit_embed_folder(embedded std ${CMAKE_CURRENT_SOURCE_DIR}/std)
 ascjit_embed_files(embedded clang/include ${ASCJIT_CLANG_HEADER_DIR} ${ASCJIT_CLANG_HEADERS})
 ascjit_embed_files(embedded bitcode ${CMAKE_CURRENT_BINARY_DIR} ${bitcodes})

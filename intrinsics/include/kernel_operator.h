@@ -9,6 +9,8 @@
 #include <ascjit_device/operators.h>
 #include <ascjit_device/queue.h>
 #include <ascjit_device/reduce.h>
+#include <ascjit_device/registers.h>
+#include <ascjit_device/scalar.h>
 #include <ascjit_device/sync.h>
 #include <ascjit_device/system.h>
 #include <ascjit_device/tensor.h>

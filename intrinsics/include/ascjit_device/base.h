@@ -13,6 +13,30 @@
 #define GM_ADDR __gm__ uint8_t*
 #endif
 
+#ifndef likely
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#endif
+#ifndef unlikely
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+
+// Names that kernels often define for themselves live apart, where a second definition is legal.
+// NOLINTBEGIN(google-build-using-namespace)
+
+/// What kernels see at global scope.
+namespace ascjit::builtin {
+using float16_t = half;
+using float32_t = float;
+}  // namespace ascjit::builtin
+using namespace ascjit::builtin;
+
+/// What they see in AscendC, unless they reopen it and declare the same name.
+namespace ascjit::common {}
+namespace AscendC {
+using namespace ascjit::common;
+}
+// NOLINTEND(google-build-using-namespace)
+
 namespace AscendC {
 
 /// Two to a byte, low nibble first. Only Cast and copies handle it.

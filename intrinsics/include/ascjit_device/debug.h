@@ -1,10 +1,17 @@
 #pragma once
 
-// printf and assert. A launch delivers its blocks' output in block order.
+// Printing and assertions. A launch delivers its blocks' output in block order.
 
 #include <ascjit_device/base.h>
 
 namespace ascjit::device {
+
+/// -DASCENDC_DUMP=0 silences a kernel, as on the device.
+#if defined(ASCENDC_DUMP) && ASCENDC_DUMP == 0
+inline constexpr bool prints = false;
+#else
+inline constexpr bool prints = true;
+#endif
 
 template <class T>
 PrintArg print_arg(T value) {
@@ -35,13 +42,35 @@ template <class... Args>
   __builtin_unreachable();
 }
 
+/// One line, headed by its level.
+template <class... Args>
+void log_line(int level, const char* format, Args... args) {
+  if (!prints) return;
+  constexpr const char* heads[] = {"[DEBUG] ", "[INFO] ", "[WARN] ", "[ERROR] "};
+  print(nullptr, heads[level & 3]);
+  print(nullptr, format, args...);
+  print(nullptr, "\n");
+}
+
 }  // namespace ascjit::device
+
+namespace ascjit::builtin {
+
+enum : uint8_t { KERNEL_DEBUG, KERNEL_INFO, KERNEL_WARN, KERNEL_ERROR };
+
+[[noreturn]] inline void trap() {
+  device::__ascjit_refuse(device::core(), device::here, "stops the kernel");
+}
+
+}  // namespace ascjit::builtin
 
 namespace AscendC {
 
+[[noreturn]] inline void Trap() { trap(); }
+
 template <class... Args>
 void printf(const char* format, Args... args) {
-  Jit::print(nullptr, format, args...);
+  if (Jit::prints) Jit::print(nullptr, format, args...);
 }
 
 }  // namespace AscendC
@@ -49,6 +78,25 @@ void printf(const char* format, Args... args) {
 /// Takes a condition, and optionally a format and its arguments.
 #define ascendc_assert(condition, ...) \
   ((condition) ? void() : ::ascjit::device::assertion("failed: " #condition, ##__VA_ARGS__))
+
+#define PRINTF printf
+#define KERNEL_LOG(level, ...) ::ascjit::device::log_line(level, __VA_ARGS__)
+
+#ifndef ASSERT
+#define ASSERT(...) ascendc_assert(__VA_ARGS__)
+#endif
+
+/// Runs the statements that follow the condition, usually a KERNEL_LOG, before it fails.
+#define ASCENDC_ASSERT(condition, ...)                    \
+  do {                                                    \
+    if (!(condition)) {                                   \
+      __VA_ARGS__;                                        \
+      ::ascjit::device::assertion("failed: " #condition); \
+    }                                                     \
+  } while (false)
+
+#define ASCENDC_REPORT_NOT_SUPPORT(supported, what) \
+  ascendc_assert(supported, "%s is not supported on this chip", what)
 
 #if !__STDC_HOSTED__
 using AscendC::printf;

@@ -3,7 +3,7 @@
 // Order between a core's pipes. A CPU finishes each call before the next starts, so every order
 // that these ask for holds already.
 
-#include <ascjit_device/base.h>
+#include <ascjit_device/tensor.h>
 
 enum pipe_t : uint8_t {
   PIPE_S,
@@ -69,13 +69,83 @@ enum class HardEvent : uint8_t {
   MAX,
 };
 
+enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+
+}  // namespace AscendC
+
+namespace ascjit::device {
+
+/// The pipe that sets each HardEvent, and the one that waits.
+inline constexpr pipe_t event_pipes[][2] = {
+    {PIPE_MTE2, PIPE_MTE1}, {PIPE_MTE1, PIPE_MTE2}, {PIPE_MTE1, PIPE_M}, {PIPE_M, PIPE_MTE1},
+    {PIPE_MTE2, PIPE_V},    {PIPE_V, PIPE_MTE2},    {PIPE_MTE3, PIPE_V}, {PIPE_V, PIPE_MTE3},
+    {PIPE_M, PIPE_V},       {PIPE_V, PIPE_M},       {PIPE_V, PIPE_V},    {PIPE_MTE3, PIPE_MTE1},
+    {PIPE_MTE1, PIPE_MTE3}, {PIPE_MTE1, PIPE_V},    {PIPE_MTE2, PIPE_M}, {PIPE_M, PIPE_MTE2},
+    {PIPE_V, PIPE_MTE1},    {PIPE_M, PIPE_FIX},     {PIPE_FIX, PIPE_M},  {PIPE_MTE3, PIPE_MTE2},
+    {PIPE_MTE2, PIPE_MTE3}, {PIPE_S, PIPE_V},       {PIPE_V, PIPE_S},    {PIPE_S, PIPE_MTE2},
+    {PIPE_MTE2, PIPE_S},    {PIPE_S, PIPE_MTE3},    {PIPE_MTE3, PIPE_S}, {PIPE_MTE2, PIPE_FIX},
+    {PIPE_FIX, PIPE_MTE2},  {PIPE_FIX, PIPE_S},     {PIPE_M, PIPE_S},    {PIPE_FIX, PIPE_MTE3},
+    {PIPE_MTE1, PIPE_FIX},  {PIPE_FIX, PIPE_MTE1},  {PIPE_FIX, PIPE_FIX}};
+static_assert(sizeof event_pipes / 2 == static_cast<int>(AscendC::HardEvent::MAX));
+
+}  // namespace ascjit::device
+
+// Every spelling of an order ends in one of these five.
+namespace ascjit::builtin {
+
+enum cache_line_t : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum dcci_dst_t : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+enum mem_dsb_t : uint8_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
+
+inline void pipe_barrier(pipe_t /*pipe*/) {}
+inline void set_flag(pipe_t /*from*/, pipe_t /*to*/, int32_t /*id*/) {}
+inline void wait_flag(pipe_t /*from*/, pipe_t /*to*/, int32_t /*id*/) {}
+/// Scalar accesses reach memory at once here, so there is no cache to clean and none to wait for.
+inline void dcci(const volatile void* /*address*/, uint64_t /*lines*/, uint64_t /*dst*/ = 0) {}
+inline void dsb(mem_dsb_t /*memory*/) {}
+
+}  // namespace ascjit::builtin
+
+namespace AscendC {
+
 template <pipe_t pipe>
-void PipeBarrier() {}
+void PipeBarrier() {
+  pipe_barrier(pipe);
+}
 
 template <HardEvent event>
-void SetFlag(int32_t /*id*/) {}
+void SetFlag(int32_t id) {
+  constexpr auto& pipes = Jit::event_pipes[static_cast<int>(event)];
+  set_flag(pipes[0], pipes[1], id);
+}
 
 template <HardEvent event>
-void WaitFlag(int32_t /*id*/) {}
+void WaitFlag(int32_t id) {
+  constexpr auto& pipes = Jit::event_pipes[static_cast<int>(event)];
+  wait_flag(pipes[0], pipes[1], id);
+}
+
+template <pipe_t from, pipe_t to>
+struct TQueSync {
+  void SetFlag(int32_t id) const { set_flag(from, to, id); }
+  void WaitFlag(int32_t id) const { wait_flag(from, to, id); }
+};
+
+template <class T, CacheLine lines, DcciDst dst = DcciDst::CACHELINE_ALL>
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
+  dcci(tensor.GetPhyAddr(), static_cast<uint64_t>(lines), static_cast<uint64_t>(dst));
+}
+
+template <class T, CacheLine lines, DcciDst dst = DcciDst::CACHELINE_UB>
+void DataCacheCleanAndInvalid(const LocalTensor<T>& /*tensor*/) {
+  dcci(nullptr, static_cast<uint64_t>(lines), static_cast<uint64_t>(dst));
+}
+
+template <MemDsbT memory>
+void DataSyncBarrier() {
+  dsb(static_cast<mem_dsb_t>(memory));
+}
 
 }  // namespace AscendC

@@ -1,13 +1,81 @@
 #pragma once
 
-// Which block this is.
+// The chip's figures, and which core this is. Every block runs on a vector core of its own.
 
 #include <ascjit_device/base.h>
 
+namespace ascjit::common {
+
+inline constexpr int32_t MIX = 0;
+inline constexpr int32_t AIC = 1;
+inline constexpr int32_t AIV = 2;
+
+inline constexpr uint16_t ONE_BLK_SIZE = abi::block_bytes;
+inline constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
+inline constexpr uint8_t MAX_REPEAT_TIMES = 255;
+inline constexpr int32_t DEFAULT_BLK_NUM = 8;
+inline constexpr int32_t DEFAULT_BLK_STRIDE = 1;
+inline constexpr int32_t DEFAULT_REPEAT_STRIDE = 8;
+inline constexpr int32_t DEFAULT_C0_SIZE = 32;
+inline constexpr int32_t BLOCK_CUBE = 16;
+inline constexpr int32_t B16_BYTE_SIZE = 2;
+inline constexpr int32_t B32_BYTE_SIZE = 4;
+inline constexpr int32_t B16_DATA_NUM_PER_BLOCK = 16;
+inline constexpr int32_t B32_DATA_NUM_PER_BLOCK = 8;
+inline constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
+inline constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
+inline constexpr int32_t ONE_REPEAT_HALF_SIZE = 128;
+inline constexpr int32_t ONE_REPEAT_FLOAT_SIZE = 64;
+inline constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
+inline constexpr uint32_t CACHE_LINE_SIZE = 64;
+inline constexpr uint32_t TOTAL_UB_SIZE = device::capacities[static_cast<int>(abi::Memory::ub)];
+/// Less the 8 KiB that the API's own scratch takes on the device.
+inline constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = TOTAL_UB_SIZE - 8192;
+
+}  // namespace ascjit::common
+
+namespace ascjit::builtin {
+
+/// Those that need no cube core come first.
+enum KernelMetaType : uint8_t {
+  KERNEL_TYPE_AIV_ONLY,
+  KERNEL_TYPE_MIX_AIV_1_0,
+  KERNEL_TYPE_AIC_ONLY,
+  KERNEL_TYPE_MIX_AIC_1_0,
+  KERNEL_TYPE_MIX_AIC_1_1,
+  KERNEL_TYPE_MIX_AIC_1_2,
+  KERNEL_TYPE_MIX_AIC,
+  KERNEL_TYPE_AICORE,
+  KERNEL_TYPE_VECTORCORE,
+  KERNEL_TYPE_MIX_AICORE,
+  KERNEL_TYPE_MIX_VECTOR_CORE,
+};
+
+inline constexpr int32_t g_coreType = common::AIV;
+
+inline int64_t get_block_idx() { return device::core()->block_index; }
+inline int64_t get_block_num() { return device::core()->block_count; }
+constexpr int64_t get_subblockid() { return 0; }
+constexpr int64_t get_subblockdim() { return 1; }
+
+/// A hint about the device's instruction cache.
+inline void icache_preload(int64_t /*length*/) {}
+
+}  // namespace ascjit::builtin
+
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return Jit::core()->block_index; }
-inline int64_t GetBlockNum() { return Jit::core()->block_count; }
+inline int64_t GetBlockIdx() { return get_block_idx(); }
+inline int64_t GetBlockNum() { return get_block_num(); }
+constexpr int64_t GetSubBlockIdx() { return get_subblockid(); }
+constexpr int64_t GetSubBlockNum() { return get_subblockdim(); }
+constexpr int64_t GetTaskRation() { return get_subblockdim(); }
+constexpr int64_t GetTaskRatio() { return get_subblockdim(); }
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+inline void ICachePreLoad(int64_t length) { icache_preload(length); }
+
+/// A kernel's workspace argument is the user's part already.
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace; }
 
 /// This block's share of an argument that gives each block `count` elements.
 template <class T>
@@ -17,5 +85,29 @@ GM_ADDR ParamOffset(GM_ADDR param, int64_t count) {
 
 }  // namespace AscendC
 
+#define ASCEND_IS_AIV (::ascjit::builtin::g_coreType == ::ascjit::common::AIV)
+#define ASCEND_IS_AIC (::ascjit::builtin::g_coreType == ::ascjit::common::AIC)
+
 #define TILING_KEY_VAR ASCJIT_TILING_KEY
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+
+#define KERNEL_TASK_TYPE(key, type)                                       \
+  static_assert(!TILING_KEY_IS(key) || (type) <= KERNEL_TYPE_MIX_AIV_1_0, \
+                #type " is not supported: ascjit runs kernels on vector cores only")
+#define KERNEL_TASK_TYPE_DEFAULT(type) KERNEL_TASK_TYPE(TILING_KEY_VAR, type)
+
+// The values that an operator's ORIG_DTYPE_* macros are compared with.
+#define DT_FLOAT 0
+#define DT_FLOAT16 1
+#define DT_INT8 2
+#define DT_INT32 3
+#define DT_UINT8 4
+#define DT_INT16 6
+#define DT_UINT16 7
+#define DT_UINT32 8
+#define DT_INT64 9
+#define DT_UINT64 10
+#define DT_DOUBLE 11
+#define DT_BOOL 12
+#define DT_BF16 27
+#define DT_INT4 29
