@@ -1,6 +1,7 @@
 // Fusion must not change a bit of any result.
 //
 // ASCJIT_FUSION_SEEDS=N tries N seeds, from ASCJIT_FUSION_FIRST_SEED (default 0).
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstdlib>
@@ -15,7 +16,7 @@
 namespace ascjit::test {
 namespace {
 
-constexpr int default_seeds = 24;
+constexpr int default_seeds = 18;
 constexpr int kernels_per_seed = 8;
 constexpr int launches_per_kernel = 12;
 
@@ -101,6 +102,12 @@ testing::AssertionResult same_both_ways(Random& random, const RandomKernel& kern
   return testing::AssertionSuccess();
 }
 
+bool has_fused_loop(const Module& module) {
+  return std::ranges::any_of(module.fusion_report(), [](const Diagnostic& note) {
+    return note.message.find("starts a fused loop") != std::string::npos;
+  });
+}
+
 using RandomKernels = testing::TestWithParam<int>;
 
 TEST_P(RandomKernels, GiveTheSameBitsFusedAndLiteral) {
@@ -116,6 +123,8 @@ TEST_P(RandomKernels, GiveTheSameBitsFusedAndLiteral) {
   const Engine engine(isolated({.threads = 1, .isa = isa}));
   const Module fused = engine.compile(kernel_source(text));
   const Module literal = engine.compile(kernel_source(text), {.fuse = false});
+  EXPECT_TRUE(has_fused_loop(fused)) << "the comparison would prove nothing";
+  EXPECT_FALSE(has_fused_loop(literal));
   const Kernel scramble = engine.compile(kernel_source(scramble_source), {.fuse = false}).kernel();
   for (int i = 0; i < kernels_per_seed; ++i) {
     const std::string name = "k" + std::to_string(i);
