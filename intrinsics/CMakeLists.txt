@@ -10,15 +10,20 @@ target_sources(
           runtime/launch.cpp
           runtime/levels.cpp
           runtime/local.cpp
+          runtime/permute.cpp
           runtime/print.cpp
           runtime/reduce.cpp
+          runtime/shape.cpp
+          runtime/sort.cpp
           runtime/text.cpp
           runtime/vector.cpp)
 
 # Compiled once for each ISA level.
 set(simd_sources
     level.cpp
+    permute.cpp
     reduce.cpp
+    sort.cpp
     sweep.cpp
     walker.cpp)
 

@@ -7,10 +7,14 @@
 #include <ascjit_device/copy.h>
 #include <ascjit_device/debug.h>
 #include <ascjit_device/operators.h>
+#include <ascjit_device/permute.h>
+#include <ascjit_device/pipe.h>
 #include <ascjit_device/queue.h>
 #include <ascjit_device/reduce.h>
 #include <ascjit_device/registers.h>
 #include <ascjit_device/scalar.h>
+#include <ascjit_device/slice.h>
+#include <ascjit_device/sort.h>
 #include <ascjit_device/sync.h>
 #include <ascjit_device/system.h>
 #include <ascjit_device/tensor.h>

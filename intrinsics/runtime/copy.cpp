@@ -89,6 +89,15 @@ void write_atomically(const Core& core, std::byte* to, const std::byte* from, st
   }
 }
 
+/// Writes what a checked copy may, in the core's atomic mode.
+void write_global(const Core& core, std::byte* to, const std::byte* from, std::uint64_t bytes) {
+  if (core.atomic == abi::Atomic::none) {
+    std::memcpy(to, from, bytes);
+  } else {
+    write_atomically(core, to, from, bytes);
+  }
+}
+
 void copy_out(Core& core, std::uint32_t done, Address src, void* dst, const abi::Buffer* buffer,
               std::uint32_t bytes, std::uint32_t bursts, std::uint64_t local_gap,
               std::uint64_t global_gap) {
@@ -104,11 +113,28 @@ void copy_out(Core& core, std::uint32_t done, Address src, void* dst, const abi:
   for (; bursts != 0; --bursts, from += local_pitch, to += global_pitch) {
     const std::uint64_t size =
         inside ? bytes - done : writable_part(*buffer, to + done, bytes - done);
-    if (core.atomic == abi::Atomic::none) {
-      std::memcpy(to + done, from + done, size);
-    } else {
-      write_atomically(core, to + done, from + done, size);
-    }
+    write_global(core, to + done, from + done, size);
+  }
+}
+
+void fill_global(Core& core, void* dst, const abi::Buffer* buffer, std::uint64_t count,
+                 std::uint32_t size, std::uint64_t bits) {
+  if (count == 0) return;
+  if (count > INT64_MAX / size) {
+    fail("is given an impossible count ({})", static_cast<std::int64_t>(count));
+  }
+  std::uint64_t bytes = count * size;
+  if (!is_inside(*buffer, dst, bytes, Access::write)) {
+    judge_stray(core, *buffer, dst, bytes, Access::write);
+    bytes = writable_part(*buffer, dst, bytes);
+  }
+  std::byte tile[4096];
+  for (std::size_t at = 0; at < std::min<std::uint64_t>(bytes, sizeof tile); at += block_bytes) {
+    fill(tile + at, block_bytes, bits, size);
+  }
+  for (std::uint64_t at = 0; at < bytes; at += sizeof tile) {
+    write_global(core, static_cast<std::byte*>(dst) + at, tile,
+                 std::min<std::uint64_t>(bytes - at, sizeof tile));
   }
 }
 
@@ -139,7 +165,8 @@ void set_pad_value(Core& core, std::uint64_t bits) { core.pad_value = bits; }
 
 std::vector<Import> copy_imports() {
   return {ASCJIT_IMPORT(copy_in),      ASCJIT_IMPORT(copy_out),   ASCJIT_IMPORT(copy_local),
-          ASCJIT_IMPORT(stray_access), ASCJIT_IMPORT(set_atomic), ASCJIT_IMPORT(set_pad_value)};
+          ASCJIT_IMPORT(stray_access), ASCJIT_IMPORT(set_atomic), ASCJIT_IMPORT(set_pad_value),
+          ASCJIT_IMPORT(fill_global)};
 }
 
 }  // namespace ascjit::runtime

@@ -55,7 +55,10 @@ void Core::run(std::uint32_t block) {
   deq_scale = half_one;
   atomic = abi::Atomic::none;
   std::memset(used, 0, sizeof used);
-  buffers = 0;
+  buffers = pool_buffers = 0;
+  std::memset(events, 0, sizeof events);
+  std::memset(merged, 0, sizeof merged);
+  shapes.clear();
   pad_value = 0;
 
   running = this;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <csetjmp>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "intrinsics/intrinsics.h"
 #include "intrinsics/runtime/text.h"
@@ -60,6 +62,7 @@ class Core : public abi::Core {
   abi::Site site = abi::here;  ///< Of the call being served.
   std::uint64_t pad_value = 0;
   std::string output;
+  std::vector<std::array<std::byte, abi::shape_bytes>> shapes;
 
  private:
   void allocate(const Capacities& capacities);

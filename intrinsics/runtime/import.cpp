@@ -20,8 +20,11 @@ std::vector<Import> imports() {
   };
   for (const auto part : {
            copy_imports,
+           permute_imports,
            print_imports,
            reduce_imports,
+           shape_imports,
+           sort_imports,
            vector_imports,
        }) {
     const std::vector<Import> some = part();

@@ -39,8 +39,11 @@ Import make_import(std::string_view name) {
 
 // Each file's share of imports().
 std::vector<Import> copy_imports();
+std::vector<Import> permute_imports();
 std::vector<Import> print_imports();
 std::vector<Import> reduce_imports();
+std::vector<Import> shape_imports();
+std::vector<Import> sort_imports();
 std::vector<Import> vector_imports();
 
 }  // namespace ascjit::runtime

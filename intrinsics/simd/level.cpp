@@ -3,6 +3,8 @@
 namespace ascjit::simd::ASCJIT_LEVEL {
 
 constinit const Loops loops = {
+    .permute = &permute_loops,
+    .sort = &sort_loops,
     .find_sweep = find_sweep,
     .walk_dense = walk_dense,
     .walk = walk,

@@ -18,6 +18,8 @@ inline constexpr std::size_t register_bytes = 16;
 inline constexpr std::size_t step_lanes = register_bytes / 2;
 
 // The members of Loops.
+extern const PermuteLoops permute_loops;
+extern const SortLoops sort_loops;
 Sweep find_sweep(abi::Formula formula);
 void walk_dense(Sweep sweep, const Streams& operands, std::uint64_t scalar, std::size_t count);
 void walk(Sweep sweep, const Streams& operands, std::uint64_t scalar, const Coverage& coverage);

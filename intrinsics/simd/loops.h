@@ -47,7 +47,12 @@ struct Reduction {
   const std::uint64_t* carry = nullptr;  ///< The bits of the result for earlier repeats.
 };
 
+struct PermuteLoops;
+struct SortLoops;
+
 struct Loops {
+  const PermuteLoops* permute;
+  const SortLoops* sort;
   /// Null if the formula is not supported.
   Sweep (*find_sweep)(abi::Formula);
   /// Runs a formula on contiguous operands, each of which is dst itself or apart from it.

@@ -33,6 +33,12 @@ enum class Atomic : uint8_t { none, add, max, min };
 
 /// Queue buffers and TBufs that one kernel may have.
 inline constexpr uint32_t max_buffers = 64;
+/// Buffers have numbers below this. Those above max_buffers are for the buffers of pools.
+inline constexpr uint32_t buffer_numbers = 256;
+
+/// The most dimensions of a ShapeInfo, and its size.
+inline constexpr uint32_t max_dims = 8;
+inline constexpr uint32_t shape_bytes = 4 + 8 * max_dims;
 
 /// The state of the core that runs a block, as far as compiled code touches it.
 struct Core {
@@ -52,7 +58,11 @@ struct Core {
   // kernel's whole object in memory.
   uint32_t used[memory_count];
   uint32_t buffers;
-  int32_t tags[max_buffers + 1];  ///< By buffer; the last serves tensors that have none.
+  uint32_t pool_buffers;
+  uint8_t events[40];            ///< By HardEvent: a bit for each id that is allocated.
+  int32_t tags[buffer_numbers];  ///< By buffer; max_buffers serves tensors that have none.
+
+  uint16_t merged[4];  ///< Records that the last MrgSort took from each list.
 };
 
 /// Runs one block. `args` points to each argument's bytes.
@@ -159,6 +169,13 @@ void __ascjit_copy_out(Core*, Site, uint32_t done, Address src, void* dst, const
 
 void __ascjit_copy_local(Core*, Site, Address dst, Address src, uint32_t bytes, uint32_t bursts,
                          uint64_t dst_gap, uint64_t src_gap) noexcept;
+/// Writes `count` elements of `size` bytes, 2 or 4, as a copy to global memory would.
+void __ascjit_fill_global(Core*, Site, void* dst, const Buffer*, uint64_t count, uint32_t size,
+                          uint64_t bits) noexcept;
+/// Keeps a ShapeInfo until the block ends, under a number that is not 0.
+uint32_t __ascjit_keep_shape(Core*, Site, const void* shape) noexcept;
+/// Leaves `shape` alone if there is none with that number.
+void __ascjit_find_shape(Core*, Site, uint32_t number, void* shape) noexcept;
 /// Reduces repeats to one value, and perhaps its index. With no `mask`, `repeats` counts elements.
 void __ascjit_reduce_repeats(Core*, Site, Formula, Address dst, Address src, const Mask* mask,
                              int32_t repeats, int32_t repeat_stride, bool with_index) noexcept;

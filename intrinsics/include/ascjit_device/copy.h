@@ -168,6 +168,23 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
   Jit::copy(dst, src, Jit::bursts(params, 1, Jit::block_bytes, 1));
 }
 
+/// Sets `count` elements of global memory. The next two are earlier names.
+template <class T>
+void Fill(const GlobalTensor<T>& dst, uint64_t count, Jit::Scalar<T> value) {
+  static_assert(sizeof(T) == 2 || sizeof(T) == 4,
+                "the Atlas A2 fills global memory only with types of 16 and 32 bits");
+  Jit::__ascjit_fill_global(Jit::core(), Jit::here, dst.address_, dst.buffer_, count, sizeof(T),
+                            Jit::to_bits(value));
+}
+template <class T>
+void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, Jit::Scalar<T> value) {
+  Fill(dst, count, value);
+}
+template <class T>
+void InitOutput(const GlobalTensor<T>& dst, uint32_t count, Jit::Scalar<T> value = 0) {
+  Fill(dst, count, value);
+}
+
 /// The padding of a DataCopyPad whose isPad is false.
 template <class T, TPosition position = TPosition::MAX>
 void SetPadValue(T value) {
@@ -186,6 +203,11 @@ void SetAtomicMax() {
 template <class T>
 void SetAtomicMin() {
   Jit::set_atomic<T>(Jit::Atomic::min);
+}
+/// Changes the type and keeps the operation.
+template <class T>
+void SetAtomicType() {
+  Jit::set_atomic<T>(Jit::core()->atomic);
 }
 inline void SetAtomicNone() {
   Jit::__ascjit_set_atomic(Jit::core(), Jit::here, Jit::Atomic::none, Jit::Type::none);

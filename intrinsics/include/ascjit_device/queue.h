@@ -25,23 +25,6 @@ struct Slots {
   }
 };
 
-/// Takes buffers from a region of `capacity` bytes, of which `used` are taken.
-inline Slots reserve(uint32_t& used, uint32_t capacity, uint32_t count, uint32_t length) {
-  const uint64_t bytes = (uint64_t{length} + block_bytes - 1) / block_bytes * block_bytes;
-  uint32_t& buffers = core()->buffers;
-  require(count != 0, "asks for 0 buffers");
-  require(buffers + count <= max_buffers, "asks for {} more buffers after {}; a kernel may have {}",
-          count, buffers, max_buffers);
-  require(bytes * count <= capacity - used,
-          "asks for {} bytes of local memory, but only {} of {} are left\n"
-          "the length is in bytes, and a queue takes it once for each of its buffers",
-          static_cast<int64_t>(bytes * count), capacity - used, capacity);
-  const Slots slots{used, static_cast<uint32_t>(bytes), count, buffers};
-  used += slots.bytes * count;
-  buffers += count;
-  return slots;
-}
-
 /// Which of a queue's slots the kernel holds, and which wait in line. `Line` has a byte for each
 /// place: the slot plus 1, oldest first.
 template <class Line>
@@ -109,6 +92,19 @@ constexpr AscendC::TPosition target_of(AscendC::TPosition position) {
 }  // namespace ascjit::device
 
 namespace AscendC {
+
+/// A queue's `mask` may point to one. It tunes the device's bookkeeping, or is for other chips.
+struct TQueConfig {
+  bool nd2nz = false;
+  bool nz2nd = false;
+  bool scmBlockGroup = false;
+  uint32_t bufferLen = 0;
+  uint32_t bufferNumber = 0;
+  uint32_t consumerSize = 0;
+  TPosition consumer[8] = {};
+  bool enableStaticEvtId = false;
+  bool enableLoopQueue = false;
+};
 
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
@@ -179,6 +175,10 @@ class TQueBind {
 template <TPosition position, int32_t depth, auto mask = 0>
 class TQue : public TQueBind<Jit::source_of(position), Jit::target_of(position), depth, mask> {};
 
+/// A queue in L1 that is filled from `source`.
+template <TPosition source, int32_t depth = 1, auto mask = 0>
+using TSCM = TQueBind<source, TPosition::TSCM, depth, mask>;
+
 template <TPosition pos = TPosition::LCM>
 class TBuf {
  public:
@@ -206,37 +206,6 @@ class TBuf {
 
  private:
   Jit::Slots slots_;
-};
-
-class TPipe {
- public:
-  TPipe() { Init(); }
-
-  /// Gives a queue `count` buffers of `bytes` each, rounded up to 32.
-  template <class Queue>
-  bool InitBuffer(Queue& queue, uint8_t count, uint32_t bytes) {
-    constexpr auto memory = static_cast<int>(Jit::memory_of(Queue::position));
-    static_assert(memory < Jit::memory_count, "InitBuffer needs a position in local memory");
-    constexpr uint32_t capacity = Jit::capacities[memory];
-    queue.assign(Jit::reserve(Jit::core()->used[memory], capacity, count, bytes));
-    return true;
-  }
-  template <TPosition position>
-  bool InitBuffer(TBuf<position>& buffer, uint32_t bytes) {
-    return InitBuffer(buffer, 1, bytes);
-  }
-
-  /// Makes all local memory free again.
-  void Init() {
-    Jit::Core* core = Jit::core();
-    // One by one, as the optimiser's cheap passes see through stores but not through a memset.
-    static_assert(Jit::memory_count == 7);
-    uint32_t* used = core->used;
-    used[0] = used[1] = used[2] = used[3] = used[4] = used[5] = used[6] = 0;
-    core->buffers = 0;
-  }
-  void Reset() { Init(); }
-  void Destroy() { Init(); }
 };
 
 }  // namespace AscendC

@@ -2,7 +2,7 @@
 
 // Views of global and local memory.
 
-#include <ascjit_device/base.h>
+#include <ascjit_device/shape.h>
 
 namespace ascjit::device {
 
@@ -21,6 +21,9 @@ struct Expression;
 namespace AscendC {
 
 using TTagType = int32_t;
+
+enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
 
 struct TBuffAddr {
   uint32_t dataLen = 0;     ///< Bytes.
@@ -127,6 +130,9 @@ class LocalTensor {
     return address_.bufferAddr + Jit::bytes_of<T>(offset);
   }
 
+  void SetShapeInfo(const ShapeInfo& info) { shape_ = Jit::keep_shape(info); }
+  ShapeInfo GetShapeInfo() const { return Jit::kept_shape(shape_); }
+
   /// The tag belongs to the buffer, so it travels through a queue.
   void SetUserTag(TTagType tag) const { Jit::core()->tags[address_.bufferHandle.buffer] = tag; }
   TTagType GetUserTag() const { return Jit::core()->tags[address_.bufferHandle.buffer]; }
@@ -139,6 +145,7 @@ class LocalTensor {
   }
 
   TBuffAddr address_;  // public on the device too
+  uint32_t shape_ = 0;
 };
 
 template <class T>
@@ -190,8 +197,16 @@ class GlobalTensor {
   }
   uint64_t GetSize() const { return count_; }
 
+  void SetShapeInfo(const ShapeInfo& info) { shape_ = Jit::keep_shape(info); }
+  ShapeInfo GetShapeInfo() const { return Jit::kept_shape(shape_); }
+
+  /// Advice on speed for the device's cache. It changes no result there either.
+  template <CacheRwMode accesses = CacheRwMode::RW>
+  void SetL2CacheHint(CacheMode /*mode*/) {}
+
   __gm__ T* address_ = nullptr;  // public on the device too
   uint64_t count_ = 0;
+  uint32_t shape_ = 0;
   const Jit::Buffer* buffer_ = Jit::__ascjit_find_buffer(Jit::core(), nullptr);
 };
 

@@ -1,0 +1,220 @@
+#pragma once
+
+// The allocators of local memory and of event ids.
+
+#include <ascjit_device/queue.h>
+#include <ascjit_device/sync.h>
+
+namespace ascjit::device {
+
+/// Takes `count` pieces from a region of `capacity` bytes, of which `used` are taken.
+inline Slots reserve(uint32_t& used, uint32_t capacity, uint32_t count, uint64_t length) {
+  const uint64_t bytes = (length + block_bytes - 1) / block_bytes * block_bytes;
+  require(count != 0, "asks for 0 buffers");
+  require(bytes * count <= capacity - used,
+          "asks for {} bytes of local memory, but only {} of {} are left\n"
+          "the length is in bytes, and a queue takes it once for each of its buffers",
+          static_cast<int64_t>(bytes * count), capacity - used, capacity);
+  const Slots slots{used, static_cast<uint32_t>(bytes), count};
+  used += slots.bytes * count;
+  return slots;
+}
+
+/// The same, from all of a position's memory.
+template <AscendC::TPosition position>
+Slots reserve(uint32_t count, uint32_t length) {
+  constexpr auto memory = static_cast<int>(memory_of(position));
+  static_assert(memory < memory_count, "buffers need a position in local memory");
+  constexpr uint32_t capacity = capacities[memory];
+  return reserve(core()->used[memory], capacity, count, length);
+}
+
+}  // namespace ascjit::device
+
+namespace AscendC {
+
+/// A part of local memory from which at most `limit` buffers are taken, and returned all at once.
+template <TPosition pos, uint32_t limit = 4>
+class TBufPool {
+ public:
+  static_assert(limit <= Jit::max_buffers, "a pool cannot have more buffers than a kernel");
+  static constexpr TPosition position = pos;
+
+  template <class Queue>
+  bool InitBuffer(Queue& queue, uint8_t count, uint32_t bytes) {
+    Jit::Slots slots = take<Queue>(count, bytes);
+    Jit::require(buffers_ + count <= limit,
+                 "asks for {} more buffers after {}; this pool may have {}\n"
+                 "the limit is TBufPool's second template argument",
+                 count, buffers_, limit);
+    slots.first = region_.first + buffers_;
+    buffers_ += count;
+    queue.assign(slots);
+    return true;
+  }
+  template <TPosition other>
+  bool InitBuffer(TBuf<other>& buffer, uint32_t bytes) {
+    return InitBuffer(buffer, 1, bytes);
+  }
+
+  template <class Pool>
+  bool InitBufPool(Pool& pool, uint32_t bytes) {
+    pool.assign(take<Pool>(1, bytes));
+    return true;
+  }
+  /// `pool` lies over `shared`, and takes no memory of its own.
+  template <class Pool, class Shared>
+  static bool InitBufPool(Pool& pool, uint32_t bytes, Shared shared) {
+    shared.Reset();
+    return shared.InitBufPool(pool, bytes);
+  }
+
+  void Reset() { used_ = buffers_ = 0; }
+
+  void assign(const Jit::Slots& region) {
+    // Numbers are reused in rotation, since a loop may make pools without end.
+    constexpr uint32_t lowest = Jit::max_buffers + 1;
+    uint32_t& next = Jit::core()->pool_buffers;
+    if (lowest + next + limit > Jit::buffer_numbers) next = 0;
+    region_ = region;
+    region_.first = lowest + next;
+    next += limit;
+    Reset();
+  }
+
+ private:
+  template <class User>
+  Jit::Slots take(uint32_t count, uint32_t bytes) {
+    static_assert(Jit::memory_of(User::position) == Jit::memory_of(pos),
+                  "a pool serves only positions in its own memory");
+    Jit::require(region_.count != 0, "uses a pool that has had no InitBufPool");
+    Jit::Slots slots = Jit::reserve(used_, region_.bytes, count, bytes);
+    slots.base += region_.base;
+    return slots;
+  }
+
+  Jit::Slots region_;
+  uint32_t used_ = 0;
+  uint32_t buffers_ = 0;
+};
+
+using TEventID = int8_t;
+
+/// Holds nothing: its state is the core's.
+class TPipe {
+ public:
+  TPipe() { Init(); }
+
+  /// Gives a queue `count` buffers of `bytes` each, rounded up to 32.
+  template <class Queue>
+  bool InitBuffer(Queue& queue, uint8_t count, uint32_t bytes) {
+    uint32_t& buffers = Jit::core()->buffers;
+    const uint32_t first = buffers;
+    Jit::require(first + count <= Jit::max_buffers,
+                 "asks for {} more buffers after {}; a kernel may have {}", count, first,
+                 Jit::max_buffers);
+    Jit::Slots slots = Jit::reserve<Queue::position>(count, bytes);
+    slots.first = first;
+    buffers = first + count;
+    queue.assign(slots);
+    return true;
+  }
+  template <TPosition position>
+  bool InitBuffer(TBuf<position>& buffer, uint32_t bytes) {
+    return InitBuffer(buffer, 1, bytes);
+  }
+
+  template <class Pool>
+  bool InitBufPool(Pool& pool, uint32_t bytes) {
+    pool.assign(Jit::reserve<Pool::position>(1, bytes));
+    return true;
+  }
+  template <class Pool, class Shared>
+  bool InitBufPool(Pool& pool, uint32_t bytes, const Shared& shared) {
+    return Shared::InitBufPool(pool, bytes, shared);
+  }
+
+  /// The lowest id that is not allocated. It stays free.
+  TEventID FetchEventID(HardEvent event) {
+    return static_cast<TEventID>(__builtin_ctz(~uint32_t{allocated(event)}));
+  }
+  template <HardEvent event>
+  TEventID FetchEventID() {
+    return FetchEventID(event);
+  }
+  template <HardEvent event>
+  TEventID AllocEventID() {
+    const TEventID id = FetchEventID(event);
+    Jit::require(id < 8, "finds all 8 ids of this event in use\nis a ReleaseEventID missing?");
+    allocated(event) |= 1U << id;
+    return id;
+  }
+  template <HardEvent event>
+  void ReleaseEventID(TEventID id) {
+    Jit::require(id >= 0 && id < 8, "is given the id {}; ids are 0 to 7", id);
+    allocated(event) &= ~(1U << id);
+  }
+
+  /// Makes all local memory and every event id free again.
+  void Init() {
+    Jit::Core* core = Jit::core();
+    __builtin_memset(core->events, 0, sizeof core->events);
+    // One by one, as the optimiser's cheap passes see through stores but not through a memset.
+    static_assert(Jit::memory_count == 7);
+    uint32_t* used = core->used;
+    used[0] = used[1] = used[2] = used[3] = used[4] = used[5] = used[6] = 0;
+    core->buffers = core->pool_buffers = 0;
+  }
+  void Reset() { Init(); }
+  void Destroy() { Init(); }
+
+ private:
+  static uint8_t& allocated(HardEvent event) {
+    static_assert(static_cast<size_t>(HardEvent::MAX) < sizeof Jit::Core::events);
+    return Jit::core()->events[static_cast<int>(event < HardEvent::MAX ? event : HardEvent::MAX)];
+  }
+};
+
+/// Every TPipe is the same one, so any address will do.
+inline TPipe* GetTPipePtr() { return reinterpret_cast<TPipe*>(Jit::core()); }
+
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
+
+/// Lays tensors out from address 0, for kernels that have no TPipe.
+template <Hardware hardware = Hardware::UB>
+class LocalMemAllocator {
+ public:
+  static_assert(hardware != Hardware::GM && hardware != Hardware::MAX,
+                "LocalMemAllocator needs a local memory");
+
+  template <TPosition position, class T>
+  LocalTensor<T> Alloc(uint32_t count) {
+    static_assert(static_cast<int>(Jit::memory_of(position)) == memory,
+                  "the position is not in this allocator's memory");
+    constexpr uint32_t capacity = Jit::capacities[memory];
+    return {position, Jit::reserve(used_, capacity, 1, Jit::bytes_of<T>(count)).base, count};
+  }
+  template <TPosition position, class T, uint32_t count>
+  LocalTensor<T> Alloc() {
+    return Alloc<position, T>(count);
+  }
+  template <class T>
+  LocalTensor<T> Alloc(uint32_t count) {
+    using P = TPosition;
+    constexpr P usual[] = {P::VECCALC, P::A1, P::A2, P::B2, P::CO1, P::C2, P::C2PIPE2GM};
+    return Alloc<usual[memory], T>(count);
+  }
+  template <class T, uint32_t count>
+  LocalTensor<T> Alloc() {
+    return Alloc<T>(count);
+  }
+
+  uint32_t GetCurAddr() const { return used_; }
+
+ private:
+  static constexpr int memory = static_cast<int>(hardware) - 1;  // the order is Jit::Memory's
+
+  uint32_t used_ = 0;
+};
+
+}  // namespace AscendC

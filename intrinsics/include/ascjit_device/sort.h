@@ -1,0 +1,149 @@
+#pragma once
+
+// Sorting by descending score. Equal scores keep their order. Scratch tensors keep their contents.
+
+#include <ascjit_device/permute_abi.h>
+#include <ascjit_device/tensor.h>
+
+namespace ascjit::device {
+
+template <class T>
+constexpr uint32_t score_size() {
+  static_assert(
+      type_of<T>() == Type::f16 || type_of<T>() == Type::f32,
+      "the Atlas A2 does not support this operation on this type: it sorts half and float");
+  return sizeof(T);
+}
+
+template <class T>
+void lacks_proposals() {
+  static_assert(sizeof(T) == 0,
+                "the Atlas A2 does not support the region proposal ops: use Sort32 and MrgSort");
+}
+
+}  // namespace ascjit::device
+
+namespace AscendC {
+
+template <class T>
+struct MrgSortSrcList {
+  MrgSortSrcList() = default;
+  MrgSortSrcList(const LocalTensor<T>& first, const LocalTensor<T>& second,
+                 const LocalTensor<T>& third, const LocalTensor<T>& fourth)
+      : src1(first), src2(second), src3(third), src4(fourth) {}
+  LocalTensor<T> src1;
+  LocalTensor<T> src2;
+  LocalTensor<T> src3;
+  LocalTensor<T> src4;
+};
+
+struct MrgSort4Info {
+  MrgSort4Info() = default;
+  MrgSort4Info(const uint16_t* lengths, bool until_one_ends, uint16_t valid, uint16_t repeats)
+      : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]},
+        ifExhaustedSuspension(until_one_ends),
+        validBit(valid),
+        repeatTimes(static_cast<uint8_t>(repeats)) {}
+  uint16_t elementLengths[Jit::merge_lists] = {};  ///< In records.
+  bool ifExhaustedSuspension = false;
+  uint16_t validBit = 0;
+  uint8_t repeatTimes = 1;
+};
+
+/// The elements of T that hold `records`.
+template <class T>
+constexpr uint32_t GetSortLen(uint32_t records) {
+  return records * (Jit::record_bytes / Jit::score_size<T>());
+}
+template <class T>
+constexpr uint32_t GetSortOffset(uint32_t record) {
+  return GetSortLen<T>(record);
+}
+
+/// Makes a sorted list of records from each 32 scores and indices.
+template <class T>
+void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores,
+            const LocalTensor<uint32_t>& indices, int32_t repeats) {
+  Jit::__ascjit_sort(Jit::core(), Jit::here, Jit::score_size<T>(), Jit::use(dst.address_),
+                     Jit::use(scores.address_), Jit::use(indices.address_), repeats, false);
+}
+
+/// As Sort32; with isFullSort, one list of them all.
+template <class T, bool isFullSort>
+void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores,
+          const LocalTensor<uint32_t>& indices, const LocalTensor<T>& /*work*/, int32_t repeats) {
+  Jit::__ascjit_sort(Jit::core(), Jit::here, Jit::score_size<T>(), Jit::use(dst.address_),
+                     Jit::use(scores.address_), Jit::use(indices.address_), repeats, isFullSort);
+}
+
+/// Prepares scores for Sort, which on this chip takes them as they are.
+template <class T>
+void Concat(LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& /*work*/,
+            int32_t /*repeats*/) {
+  static_assert(Jit::score_size<T>() != 0);
+  dst = src;
+}
+
+/// Each repeat splits 32 records.
+template <class T>
+void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
+             const LocalTensor<T>& src, int32_t repeats) {
+  Jit::__ascjit_split_records(Jit::core(), Jit::here, Jit::score_size<T>(),
+                              Jit::use(scores.address_), Jit::use(indices.address_),
+                              Jit::use(src.address_), repeats);
+}
+
+/// Merges two to four sorted lists. `taken` is set only with isExhaustedSuspension.
+template <class T, bool isExhaustedSuspension = false>
+void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t* lengths,
+             uint32_t* taken, uint16_t valid, int32_t repeats) {
+  // Copies, so that no address inside the kernel's object escapes.
+  const Jit::Address lists[] = {Jit::use(src.src1.address_), Jit::use(src.src2.address_),
+                                Jit::use(src.src3.address_), Jit::use(src.src4.address_)};
+  const uint16_t counts[] = {lengths[0], lengths[1], lengths[2], lengths[3]};
+  Jit::__ascjit_merge(Jit::core(), Jit::here, Jit::score_size<T>(), Jit::use(dst.address_), lists,
+                      counts, valid, repeats, isExhaustedSuspension);
+  if constexpr (isExhaustedSuspension) {
+    for (uint32_t i = 0; i < Jit::merge_lists; ++i) taken[i] = Jit::core()->merged[i];
+  }
+}
+
+template <class T>
+void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& info) {
+  uint32_t taken[Jit::merge_lists];
+  if (info.ifExhaustedSuspension) {
+    MrgSort<T, true>(dst, src, info.elementLengths, taken, info.validBit, info.repeatTimes);
+  } else {
+    MrgSort<T, false>(dst, src, info.elementLengths, taken, info.validBit, info.repeatTimes);
+  }
+}
+
+/// The records that the last MrgSort took from each list.
+inline void GetMrgSortResult(uint16_t& first, uint16_t& second, uint16_t& third, uint16_t& fourth) {
+  const uint16_t* merged = Jit::core()->merged;
+  first = merged[0];
+  second = merged[1];
+  third = merged[2];
+  fourth = merged[3];
+}
+
+// The older chips' ops.
+template <class T>
+void MrgSort4(const LocalTensor<T>& /*dst*/, const MrgSortSrcList<T>& /*src*/,
+              const MrgSort4Info& /*info*/) {
+  Jit::lacks_proposals<T>();
+}
+template <class T, class... Rest>
+void RpSort16(const LocalTensor<T>& /*dst*/, const Rest&... /*rest*/) {
+  Jit::lacks_proposals<T>();
+}
+template <class T, class... Rest>
+void ProposalConcat(const LocalTensor<T>& /*dst*/, const Rest&... /*rest*/) {
+  Jit::lacks_proposals<T>();
+}
+template <class T, class... Rest>
+void ProposalExtract(const LocalTensor<T>& /*dst*/, const Rest&... /*rest*/) {
+  Jit::lacks_proposals<T>();
+}
+
+}  // namespace AscendC

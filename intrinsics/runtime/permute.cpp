@@ -1,0 +1,166 @@
+// Ops that move elements: checks their operands and hands them to the loops.
+
+#include "intrinsics/simd/permute.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "intrinsics/runtime/import.h"
+#include "intrinsics/runtime/local.h"
+
+namespace ascjit::runtime {
+namespace {
+
+using abi::Address;
+using abi::block_bytes;
+using abi::repeat_bytes;
+using abi::Strides;
+
+/// Repeats of `bytes` each, in as many blocks as that takes. Neither number is 0.
+simd::Stream blocks_at(const Core& core, Address address, Access access, std::uint32_t bits,
+                       Strides strides, std::uint64_t bytes, std::uint32_t repeats) {
+  simd::Stream stream{.bits = bits,
+                      .block_stride = abi::block_stride(strides) * block_bytes,
+                      .repeat_stride = abi::repeat_stride(strides) * block_bytes};
+  const std::uint64_t last = (bytes - 1) / block_bytes;
+  stream.extent = std::uint64_t{repeats - 1} * stream.repeat_stride + last * stream.block_stride +
+                  (bytes - last * block_bytes);
+  stream.data = in_ub(core, {address, stream.extent, access});
+  return stream;
+}
+
+std::uint64_t compact(Core& core, std::uint32_t size, Address dst, Address src, Strides src_strides,
+                      std::uint32_t count, std::uint32_t repeats, std::uint32_t pattern,
+                      Address bits, std::uint32_t bits_stride) {
+  core.reset_mask();
+  if (pattern != abi::given_pattern && (pattern < 1 || pattern > 7)) {
+    fail("is given the pattern {}; the built-in ones are 1 to 7", pattern);
+  }
+  if (count == 0 || repeats == 0) return 0;
+  simd::Compaction job{
+      .dst = in_ub(core, {dst, 0, Access::write}),
+      .room = (core.capacity(abi::Memory::ub) - dst) / size,
+      .src = blocks_at(core, src, Access::read, 8 * size, src_strides, std::uint64_t{count} * size,
+                       repeats),
+      .count = count,
+      .repeats = repeats,
+      .pattern = pattern,
+      .bits = {},
+  };
+  job.bits = pattern != abi::given_pattern
+                 ? job.src
+                 : blocks_at(core, bits, Access::read, 1, abi::strides(1, bits_stride),
+                             (std::uint64_t{count} + 7) / 8, repeats);
+  const std::uint64_t kept = core.loops().permute->compact(job);
+  if (kept > job.room) refuse(core, {dst, kept * size, Access::write}, true);
+  return kept;
+}
+
+simd::Gathering gathering(const Core& core, const simd::Stream& dst, Address src,
+                          std::uint32_t base, const std::byte* offsets) {
+  // Offsets may reach any part of the unified buffer.
+  const std::byte* memory = in_ub(core, {src, 0, Access::read}) - src;
+  return {dst, offsets, memory, core.capacity(abi::Memory::ub), src + base};
+}
+
+[[noreturn]] void refuse_offset(const simd::Gathering& job, std::int64_t index,
+                                std::uint32_t size) {
+  std::int32_t offset = 0;
+  std::memcpy(&offset, job.offsets + index * sizeof offset, sizeof offset);
+  const std::uint32_t address = job.base + offset;
+  if (address > job.capacity - size) {
+    fail("finds {} in element {} of its offsets, which leads outside the unified buffer's {} bytes",
+         offset, index, job.capacity);
+  }
+  fail(
+      "finds {} in element {} of its offsets, which leads to an address that is not {}-byte "
+      "aligned\noffsets are in bytes, not in elements",
+      offset, index, size);
+}
+
+void gather(Core& core, std::uint32_t size, Address dst, Address src, Address offsets,
+            std::uint32_t base, const abi::Mask* mask, std::uint32_t repeats,
+            std::uint32_t dst_stride) {
+  const std::uint32_t lanes = repeat_bytes / size;
+  if (mask == nullptr) core.reset_mask();
+  const simd::Coverage coverage =
+      mask == nullptr ? simd::cover_count(checked_count(static_cast<std::int32_t>(repeats)), lanes)
+                      : cover(core, *mask, repeats, lanes);
+  if (coverage.repeats == 0) return;
+  const Strides dense = abi::strides(1, lanes * sizeof(std::uint32_t) / block_bytes);
+  const simd::Gathering job = gathering(
+      core, strided(core, dst, Access::write, 8 * size, abi::strides(1, dst_stride), coverage), src,
+      base, strided(core, offsets, Access::read, 32, dense, coverage).data);
+  const std::int64_t bad = core.loops().permute->gather(job, coverage);
+  if (bad >= 0) refuse_offset(job, bad, size);
+}
+
+void gather_blocks(Core& core, Address dst, Strides dst_strides, Address src, Address offsets,
+                   std::uint32_t repeats) {
+  if (repeats == 0) return;
+  const simd::Gathering job =
+      gathering(core, blocks_at(core, dst, Access::write, 8, dst_strides, repeat_bytes, repeats),
+                src, 0, in_ub(core, {offsets, std::uint64_t{repeats} * block_bytes, Access::read}));
+  const std::int64_t bad = core.loops().permute->gather_blocks(job, repeats);
+  if (bad >= 0) refuse_offset(job, bad, block_bytes);
+}
+
+void broadcast_blocks(Core& core, std::uint32_t size, Address dst, Strides dst_strides, Address src,
+                      std::uint32_t repeats) {
+  if (repeats == 0) return;
+  core.loops().permute->broadcast_blocks(
+      blocks_at(core, dst, Access::write, 8 * size, dst_strides, repeat_bytes, repeats),
+      in_ub(core, {src, std::uint64_t{repeats} * 8 * size, Access::read}), repeats);
+}
+
+void transpose(Core& core, std::uint32_t size, Address dst, Address src, std::uint32_t matrices,
+               std::uint32_t rows, std::uint32_t columns) {
+  const std::uint64_t matrix_bytes = std::uint64_t{rows} * columns * size;
+  if (matrix_bytes == 0 || matrices == 0) return;
+  // One matrix first, so that the product cannot overflow.
+  in_ub(core, {src, matrix_bytes, Access::read});
+  const std::uint64_t bytes = matrix_bytes * matrices;
+  const std::byte* from = in_ub(core, {src, bytes, Access::read});
+  std::byte* to = in_ub(core, {dst, bytes, Access::write});
+  std::byte tile[abi::tile_blocks * block_bytes];
+  if (to < from + bytes && from < to + bytes) {
+    if (bytes > sizeof tile) fail("is given a dst that overlaps src\nonly a 16 x 16 tile may");
+    from = static_cast<std::byte*>(std::memcpy(tile, from, bytes));
+  }
+  for (std::uint64_t at = 0; at < bytes; at += matrix_bytes) {
+    core.loops().permute->transpose(size, to + at, from + at, rows, columns);
+  }
+}
+
+simd::Rows rows_at(const Core& core, const std::uint64_t* addresses, Access access,
+                   std::uint32_t repeats, std::uint32_t stride, bool high_half) {
+  simd::Rows rows{{}, std::size_t{stride} * block_bytes};
+  // A lone repeat is one stride on, as the manual says of this instruction.
+  const std::uint64_t skipped = repeats == 1 ? rows.stride : 0;
+  const std::uint64_t bytes = skipped + (repeats - 1) * rows.stride + block_bytes;
+  for (std::uint32_t i = 0; i < abi::tile_blocks; ++i) {
+    const auto address = static_cast<Address>(std::min<std::uint64_t>(addresses[i], UINT32_MAX));
+    rows.blocks[i] =
+        in_ub(core, {address, bytes, access}) + skipped + (high_half ? block_bytes / 2 : 0);
+  }
+  return rows;
+}
+
+void transpose_blocks(Core& core, std::uint32_t size, const std::uint64_t* dst,
+                      const std::uint64_t* src, std::uint32_t repeats, std::uint32_t dst_stride,
+                      std::uint32_t src_stride, bool dst_high, bool src_high) {
+  if (repeats == 0) return;
+  core.loops().permute->transpose_blocks(
+      size, rows_at(core, dst, Access::write, repeats, dst_stride, size == 1 && dst_high),
+      rows_at(core, src, Access::read, repeats, src_stride, size == 1 && src_high), repeats);
+}
+
+}  // namespace
+
+std::vector<Import> permute_imports() {
+  return {ASCJIT_IMPORT(compact),       ASCJIT_IMPORT(gather),
+          ASCJIT_IMPORT(gather_blocks), ASCJIT_IMPORT(broadcast_blocks),
+          ASCJIT_IMPORT(transpose),     ASCJIT_IMPORT(transpose_blocks)};
+}
+
+}  // namespace ascjit::runtime
