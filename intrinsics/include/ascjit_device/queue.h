@@ -202,6 +202,14 @@ class TBuf {
     return tensor;
   }
 
+  // Kernels call a queue's methods too. A TBuf has one buffer, which is never freed.
+  template <class T>
+  LocalTensor<T> AllocTensor() const {
+    return Get<T>();
+  }
+  template <class T>
+  void FreeTensor(const LocalTensor<T>& /*tensor*/) const {}
+
   void assign(const Jit::Slots& slots) { slots_ = slots; }
 
  private:
