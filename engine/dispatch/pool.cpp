@@ -22,10 +22,25 @@ void relax() {
 template <class Ready>
 bool spin_until(Ready ready) {
   if (ready()) return true;
-  for (const auto deadline = Clock::now() + Pool::linger; Clock::now() < deadline; relax()) {
+  constexpr std::chrono::microseconds selfish{10};
+  const Clock::time_point start = Clock::now();
+  for (Clock::duration spent{}; spent < Pool::linger; spent = Clock::now() - start) {
+    // The thread that we wait for may need this CPU.
+    spent < selfish ? relax() : std::this_thread::yield();
     if (ready()) return true;
   }
   return false;
+}
+
+/// A woken thread often lands on its waker's CPU, and the system takes milliseconds to part them.
+void leave_cpu(int cpu) {
+  cpu_set_t allowed;
+  if (cpu < 0 || sched_getcpu() != cpu || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    return;
+  cpu_set_t others = allowed;
+  CPU_CLR(cpu, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 /// The mutex is held for a few instructions, so sleeping on it would cost far more than waiting.
@@ -58,6 +73,7 @@ Pool::Invitation::Invitation(Pool& pool, Work& work, unsigned helpers)
     const auto lock = lock_soon(pool_.mutex_);
     pool_.start_helpers(helpers);
     pool_.open_.push_back(this);
+    pool_.caller_cpu_ = sched_getcpu();
   }
   ++pool_.invitations_;
   for (unsigned i = 0; i < helpers; ++i) pool_.invited_.notify_one();
@@ -99,7 +115,9 @@ void Pool::serve() {
   while (!stopping_) {
     if (open_.empty()) {
       const std::uint32_t seen = invitations_;
+      const int caller_cpu = caller_cpu_;
       lock.unlock();
+      leave_cpu(caller_cpu);
       const bool news = spin_until([&] { return invitations_ != seen; });
       lock = lock_soon(mutex_);
       if (!news && open_.empty() && !stopping_) invited_.wait(lock);
@@ -108,7 +126,9 @@ void Pool::serve() {
     Invitation& invitation = *open_.front();
     const unsigned seat = ++invitation.joined_;
     if (seat == invitation.wanted_) open_.erase(open_.begin());
+    const int caller_cpu = caller_cpu_;
     lock.unlock();
+    leave_cpu(caller_cpu);
     invitation.work_.help(seat);
     ++invitation.left_;  // the invitation may be gone after this
     ++departures_;

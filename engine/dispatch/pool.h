@@ -65,6 +65,7 @@ class Pool {
   std::condition_variable invited_;
   std::vector<Invitation*> open_;
   std::vector<std::thread> helpers_;
+  int caller_cpu_ = -1;  ///< Where the last invitation came from.
   bool stopping_ = false;
   /// These count invitations, and helpers that finished, for those that watch without the mutex.
   alignas(64) std::atomic<std::uint32_t> invitations_{0};
