@@ -31,6 +31,15 @@ using Value = std::conditional_t<abi::is_floating(type), float, Stored<type>>;
 /// come from, and must not change a result by that.
 template <class V>
 V settle(V x) {
+#if defined(__AVX512F__)
+  if constexpr (sizeof(V) > register_bytes) {
+    return join(settle(half_of<0>(x)), settle(half_of<1>(x)));
+  } else if constexpr (sizeof(V) == register_bytes) {
+    // One instruction: the two classes of NaN take the first operand, the six others the second.
+    const __m512 nan = _mm512_set1_ps(as<float>(0x7FFFFFFF));
+    return as<V>(_mm512_fixupimm_ps(nan, as<__m512>(x), _mm512_set1_epi32(0x11111100), 0));
+  }
+#endif
   return x != x ? V(as<float>(0x7FFFFFFF)) : x;  // NOLINT(misc-redundant-expression)
 }
 

@@ -3,38 +3,9 @@
 // Functions that xsimd lacks, or defines otherwise than we do.
 
 #include "intrinsics/simd/batch.h"
+#include "intrinsics/simd/exp.h"
 
 namespace ascjit::simd::ASCJIT_LEVEL {
-
-/// Within 1.5 ulp everywhere, subnormal results included. xsimd's overflows early and underflows
-/// wrongly.
-inline Floats exp(Floats x) {
-  // Past these limits the result is infinite or zero. A NaN passes both.
-  x = xsimd::select(x > Floats(89.0F), Floats(89.0F), x);
-  x = xsimd::select(x < Floats(-104.0F), Floats(-104.0F), x);
-  // x = n ln 2 + r. Adding this constant rounds n, and leaves n + 254 in the low bits.
-  const Floats shifter(0x1.8p23F + 254);
-  const Floats shifted = xsimd::fma(x, Floats(0x1.715476p0F), shifter);
-  const Floats n = shifted - shifter;
-  Floats r = xsimd::fma(n, Floats(-0x1.62e4p-1F), x);
-  r = xsimd::fma(n, Floats(-0x1.7f7d1cp-20F), r);
-  // Minimax for the relative error on |r| <= ln 2 / 2.
-  Floats p(0x1.6a2352p-10F);
-  p = xsimd::fma(p, r, Floats(0x1.123a6cp-7F));
-  p = xsimd::fma(p, r, Floats(0x1.5558f4p-5F));
-  p = xsimd::fma(p, r, Floats(0x1.555490p-3F));
-  p = xsimd::fma(p, r, Floats(0x1.fffffcp-2F));
-  p = xsimd::fma(p, r, Floats(1.0F));
-  p = xsimd::fma(p, r, Floats(1.0F));
-#if defined(__AVX512F__)
-  return _mm512_scalef_ps(p, n);
-#else
-  // 2^n as two factors, each of which is a normal float.
-  const auto both = as<Batch<std::uint32_t> >(shifted);
-  const auto first = both >> 1;
-  return p * as<Floats>(first << 23) * as<Floats>((both - first) << 23);
-#endif
-}
 
 /// The sign changes no number. It hides the root from LLVM's instruction selector, which drops a
 /// choice between a root and a NaN, and with it the payload that settle() gives.
