@@ -7,9 +7,11 @@ target_sources(
           fusion/fusion.cpp
           fusion/group.cpp
           fusion/guard.cpp
+          fusion/interleave.cpp
           fusion/library.cpp
           fusion/liveness.cpp
           fusion/loop.cpp
+          fusion/step.cpp
           parse/diagnostics.cpp
           parse/flags.cpp
           parse/kernels.cpp

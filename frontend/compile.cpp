@@ -50,6 +50,7 @@ Program run_steps(const Request& request, SymbolTest is_defined, std::optional<E
   if (request.fuse) program.fusion_report = fuse(module, entries, request, program.sites);
   lower(module, entries);
   passes.finish(module, scalar_loops);
+  if (request.fuse) interleave(module);
   check_calls(module, program.sites, uses, is_defined);
 
   program.code = backend.emit(module, emit);

@@ -43,6 +43,8 @@ struct Call {
   llvm::Value* amount = nullptr;  ///< Elements, repeats, or a copy's bytes.
   /// Why no loop can take this call. Its operands may then be any shape.
   const char* obstacle = nullptr;
+  /// Its constant count, if that is less than a step. It then joins only others of that count.
+  std::uint32_t short_count = 0;
 
   bool is_copy() const { return kind == Kind::copy_in || kind == Kind::copy_out; }
   llvm::Value* argument(unsigned position) const { return instruction->getArgOperand(position); }

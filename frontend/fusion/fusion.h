@@ -17,4 +17,8 @@ namespace ascjit::frontend {
 std::vector<Diagnostic> fuse(llvm::Module& module, const Entries& entries, const Request& request,
                              const std::vector<Site>& sites);
 
+/// Mixes the instructions of a loop's independent steps, once they are optimised. Each step is one
+/// long chain, and a CPU looks only so far ahead for other work.
+void interleave(llvm::Module& module);
+
 }  // namespace ascjit::frontend

@@ -50,6 +50,7 @@ bool surely_overlap(const Call& a, const Call::Operand& x, const Call& b, const 
 std::string_view objection(const Group& group, const Call& call) {
   if (group.reduction() != nullptr) return "a reduction ends a loop";
   if (group.calls.size() == most_calls) return "the loop is long enough";
+  if (call.short_count != group.calls[0].short_count) return "the next call has another length";
   bool shares = false;
   for (const Call& member : group.calls) {
     if (member.kind == Kind::copy_out && call.kind == Kind::copy_in) return "the next tile starts";
@@ -107,18 +108,20 @@ class Finder {
   Finder(const Facts& facts, std::uint32_t step_lanes) : facts_(facts), step_lanes_(step_lanes) {}
 
   std::vector<Group> run(llvm::Function& function) && {
+    constexpr std::string_view branch = "a branch or the end of a loop follows";
     llvm::SmallPtrSet<llvm::BasicBlock*, 32> seen;
     for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function)) {
+      last_copy_.reset();
       while (block != nullptr && seen.insert(block).second) {
         for (llvm::Instruction& instruction : *block) visit(instruction);
-        const Passage passage = run_.empty() ? Passage{} : passage_from(*block);
+        const Passage passage = run_.empty() && !last_copy_ ? Passage{} : passage_from(*block);
         block = passage.next;
-        for (const llvm::BasicBlock* side : passage.between) {
-          if (!llvm::all_of(*side, [&](const auto& each) { return can_pass(each); }))
-            block = nullptr;
-        }
+        const auto is_clear = [&](const llvm::BasicBlock* side) {
+          return llvm::all_of(*side, [&](const auto& each) { return can_pass(each); });
+        };
+        if (!run_.empty() && !llvm::all_of(passage.between, is_clear)) end_run(branch, nullptr);
       }
-      end_run("a branch or the end of a loop follows", nullptr);
+      end_run(branch, nullptr);
     }
     return std::move(groups_);
   }
@@ -209,7 +212,11 @@ class Finder {
       const std::uint32_t least =
           call.kind == Kind::reduce ? abi::lanes_of(call.formula) : step_lanes_;
       if (call.obstacle == nullptr && count.root == nullptr && count.scale < least) {
-        call.obstacle = "it is too short";
+        const bool whole_bytes =
+            llvm::all_of(call.operands, [](const auto& x) { return x.bits % 8 == 0; });
+        if (call.kind == Kind::map && whole_bytes)
+          call.short_count = static_cast<std::uint32_t>(count.scale);
+        if (call.short_count == 0) call.obstacle = "it is too short";
       }
       if (call.obstacle == nullptr && (overlaps_itself(call) || mixes_widths(call))) {
         call.obstacle = "its operands overlap in part";
@@ -226,6 +233,8 @@ class Finder {
         note_frees(groups_.back(), run_[i - 1]);
       }
       add(groups_.back(), call);
+      if (call.kind == Kind::copy_in && call.obstacle == nullptr) last_copy_ = call;
+      groups_.back().earlier_copy = last_copy_;
     }
     if (!run_.empty()) {
       groups_.back().boundary = boundary;
@@ -244,6 +253,7 @@ class Finder {
   const Facts& facts_;
   std::uint32_t step_lanes_;
   std::vector<Item> run_;
+  std::optional<Call> last_copy_;
   std::vector<Group> groups_;
 };
 
@@ -254,6 +264,8 @@ std::size_t Group::place_at(const llvm::Value* address) const {
 }
 
 bool Group::is_worth_a_loop() const {
+  if (calls[0].obstacle != nullptr) return false;
+  if (calls[0].short_count != 0) return true;
   return calls.size() > 1 &&
          llvm::any_of(calls, [](const Call& call) { return call.kind != Kind::copy_in; });
 }

@@ -32,6 +32,9 @@ struct Group {
   /// What keeps the next call out: a phrase, and the instruction in the way if there is one.
   std::string_view boundary;
   const llvm::Instruction* barrier = nullptr;
+  /// For a group that copies nothing in: the last copy before it on the same pass. The next tile's
+  /// data probably follows that one's, and can be fetched while this group computes.
+  std::optional<Call> earlier_copy;
 
   llvm::Instruction* anchor() const { return calls.back().instruction; }
   /// The position in `places`; their count if there is none.

@@ -3,6 +3,9 @@
 
 #include "frontend/fusion/guard.h"
 
+#include <llvm/ADT/MapVector.h>
+#include <llvm/IR/Operator.h>
+
 #include <bit>
 
 namespace ascjit::frontend::fusion {
@@ -111,37 +114,70 @@ class GuardBuilder {
     }
   }
 
-  void test_global_memory(const Facts& facts) {
+  /// A global pointer as a base, which the tile loop probably keeps, and an offset in bytes.
+  std::pair<Value*, Value*> split(const Call& copy) {
+    Value* pointer = copy.argument(Call::global_at);
+    auto* step = llvm::dyn_cast<llvm::GEPOperator>(pointer);
+    if (step == nullptr || step->getNumIndices() != 1 || step->hasAllConstantIndices()) {
+      return {address(pointer), number(0)};
+    }
+    const std::uint64_t size =
+        copy.instruction->getDataLayout().getTypeAllocSize(step->getSourceElementType());
+    Value*& offset = offsets_[{step->getOperand(1), size}];
+    if (offset == nullptr) {
+      offset = b_.CreateMul(b_.CreateSExt(step->getOperand(1), b_.getInt64Ty()), number(size));
+    }
+    return {address(step->getPointerOperand()), offset};
+  }
+
+  /// Each copy stays in its buffer. Copies with one offset and length share a test.
+  void test_global_bounds() {
+    llvm::MapVector<std::pair<Value*, Value*>, Value*> rooms;
     for (const Call& call : group_.calls) {
       if (!call.is_copy()) continue;
-      const bool writes = call.kind == Kind::copy_out;
       const auto member = [&](std::size_t offset) {
         return load_fixed(b_, b_.getInt64Ty(), call.argument(Call::buffer_at), offset);
       };
-      Value* size =
-          member(writes ? offsetof(abi::Buffer, writable) : offsetof(abi::Buffer, readable));
-      Value* offset = b_.CreateSub(address(call.argument(Call::global_at)),
-                                   member(offsetof(abi::Buffer, begin)));
-      require(b_.CreateICmpULT(offset, left_of(b_.CreateAdd(size, number(1)), wide(call.amount))));
-      if (!writes) continue;
+      const auto [base, offset] = split(call);
+      Value* size = member(call.kind == Kind::copy_out ? offsetof(abi::Buffer, writable)
+                                                       : offsetof(abi::Buffer, readable));
+      Value*& room = rooms[{offset, call.amount}];
+      room = smaller(room, left_of(b_.CreateAdd(size, number(1)),
+                                   b_.CreateSub(base, member(offsetof(abi::Buffer, begin)))));
+    }
+    for (const auto& [range, room] : rooms) {
+      require(b_.CreateICmpULT(range.first, left_of(room, wide(range.second))));
+    }
+  }
 
-      // Two copies may have the very same range, or be apart.
-      for (const Call& other : group_.calls) {
-        if (&other == &call) break;
-        if (!other.is_copy()) continue;
-        Value* distance = b_.CreateSub(address(call.argument(Call::global_at)),
-                                       address(other.argument(Call::global_at)));
-        Value* fine = b_.CreateAnd(b_.CreateICmpUGE(distance, wide(other.amount)),
-                                   b_.CreateICmpUGE(b_.CreateNeg(distance), wide(call.amount)));
-        if (other.local().bits == call.local().bits)
-          fine = b_.CreateOr(fine, b_.CreateIsNull(distance));
-        require(fine);
-      }
-      if (facts.atomic_mode) {
-        Value* mode =
-            b_.CreateInBoundsPtrAdd(call.argument(core_at), number(offsetof(abi::Core, atomic)));
-        require(b_.CreateIsNull(b_.CreateLoad(b_.getInt8Ty(), mode)));
-      }
+  /// A copy out has the very same range as each earlier copy, or is apart from it.
+  void test_global_overlap(const Call& call) {
+    const auto [base, offset] = split(call);
+    for (const Call& other : group_.calls) {
+      if (&other == &call) break;
+      if (!other.is_copy()) continue;
+      const auto [other_base, other_offset] = split(other);
+      Value* distance = b_.CreateSub(base, other_base);
+      if (offset != other_offset)
+        distance = b_.CreateAdd(distance, b_.CreateSub(offset, other_offset));
+      Value* fine = b_.CreateAnd(b_.CreateICmpUGE(distance, wide(other.amount)),
+                                 b_.CreateICmpUGE(b_.CreateNeg(distance), wide(call.amount)));
+      if (other.local().bits == call.local().bits)
+        fine = b_.CreateOr(fine, b_.CreateIsNull(distance));
+      const bool fixed = offset == other_offset && llvm::isa<llvm::Constant>(call.amount);
+      fixed ? require_once(fine) : require(fine);
+    }
+  }
+
+  void test_global_memory(const Facts& facts) {
+    test_global_bounds();
+    for (const Call& call : group_.calls) {
+      if (call.kind != Kind::copy_out) continue;
+      test_global_overlap(call);
+      if (!facts.atomic_mode) continue;
+      Value* mode =
+          b_.CreateInBoundsPtrAdd(call.argument(core_at), number(offsetof(abi::Core, atomic)));
+      require(b_.CreateIsNull(b_.CreateLoad(b_.getInt8Ty(), mode)));
     }
   }
 
@@ -161,6 +197,7 @@ class GuardBuilder {
 
   llvm::IRBuilderBase& b_;
   const Group& group_;
+  llvm::DenseMap<std::pair<Value*, std::uint64_t>, Value*> offsets_;
   Value* count_ = nullptr;
   Value* fixed_ = b_.getTrue();
   Value* changing_ = b_.getTrue();

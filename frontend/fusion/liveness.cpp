@@ -109,7 +109,7 @@ class Search {
       if (read.bits == 0) continue;
       Verdict verdict = Verdict::go_on;
       const Call* source = group.writer_before(index, read.address);
-      if (call.obstacle != nullptr && !is_short(call)) {
+      if (call.obstacle != nullptr) {
         verdict = visit_shapeless(read.address, path);
       } else if (source == nullptr || !is_fed(*source, call, read, path)) {
         verdict = visit_range(read.address, call.amount, path, [&](llvm::Value* amount) {
@@ -123,12 +123,6 @@ class Search {
       return Verdict::overwritten;
     }
     return Verdict::go_on;
-  }
-
-  /// A call that is contiguous, though no loop takes it.
-  static bool is_short(const Call& call) {
-    return llvm::isa<llvm::Constant>(call.amount) && call.kind == Call::Kind::map &&
-           abi::is_supported(call.formula);
   }
 
   /// Whether a read finds only what an earlier call of its own group wrote.

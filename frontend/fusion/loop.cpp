@@ -1,6 +1,3 @@
-// A step passes its values from formula to formula through stack slots, which LLVM then turns into
-// registers. They are in their stored form, so a half is rounded after each op as it is in memory.
-
 #include "frontend/fusion/loop.h"
 
 #include <llvm/IR/MDBuilder.h>
@@ -9,6 +6,7 @@
 #include <algorithm>
 
 #include "frontend/fusion/guard.h"
+#include "frontend/fusion/step.h"
 
 namespace ascjit::frontend::fusion {
 namespace {
@@ -17,10 +15,30 @@ using llvm::BasicBlock;
 using llvm::Value;
 using Kind = Call::Kind;
 
-/// A streaming store needs this alignment.
-constexpr std::uint64_t stream_alignment = 16;
-/// The most calls that unrolling a loop of known length may repeat.
-constexpr std::uint64_t unrolled_calls = 4;
+/// The most formulas that unrolling a loop of known length may repeat.
+constexpr std::uint64_t most_unrolled = 4;
+/// A step with a chain this long needs others beside it to keep the CPU busy.
+constexpr std::uint32_t long_chain = 6;
+constexpr std::uint64_t cache_line = 64;
+constexpr std::uint64_t prefetch_distance = 4096;
+
+/// Roughly the instructions in a call's chain, for each register.
+std::uint32_t chain_length(const Call& call) {
+  if (call.is_copy()) return 0;
+  switch (abi::op_of(call.formula)) {
+    case abi::Op::exp:
+    case abi::Op::ln:
+    case abi::Op::reduce_sum:
+      return long_chain;
+    case abi::Op::div:
+    case abi::Op::sqrt:
+    case abi::Op::rsqrt:
+    case abi::Op::reciprocal:
+      return 3;
+    default:
+      return abi::dst_of(call.formula) == abi::Type::f16 ? 2 : 1;
+  }
+}
 
 class LoopBuilder {
  public:
@@ -29,17 +47,23 @@ class LoopBuilder {
         facts_(facts),
         library_(library),
         lanes_(library.step_lanes()),
-        b_(group.anchor()) {}
+        b_(group.anchor()),
+        steps_(b_, group, library) {
+    std::uint32_t chain = 0;
+    for (const Call& call : group_.calls) chain += chain_length(call);
+    // Eight registers side by side where there are 32, and four where there are 16.
+    if (chain >= long_chain) ways_ = lanes_ >= 32 ? 4 : 2;
+  }
 
   void run(std::uint32_t ub_bytes) {
-    std::uint32_t granule = lanes_;
+    const std::uint32_t short_count = group_.calls[0].short_count;
+    std::uint32_t granule = short_count != 0 ? 1 : lanes_;
     for (const Call& call : group_.calls) {
       if (call.kind == Kind::reduce || call.kind == Kind::repeats) {
         granule = std::max(granule, abi::lanes_of(call.formula));
       }
     }
     const Guard guard = emit_guard(b_, group_, facts_, granule, ub_bytes);
-    ub_ = memory_base(b_, abi::Memory::ub);
 
     BasicBlock* head = b_.GetInsertBlock();
     BasicBlock* after = head->splitBasicBlock(group_.anchor()->getNextNode());
@@ -49,7 +73,7 @@ class LoopBuilder {
     }
     head->getTerminator()->eraseFromParent();
     b_.SetInsertPoint(head);
-    BasicBlock* fused = new_block();
+    BasicBlock* fused = new_block(b_);
     b_.CreateCondBr(guard.passes, fused, literal, likely());
     b_.SetInsertPoint(fused);
 
@@ -71,11 +95,13 @@ class LoopBuilder {
       handover.emplace_back(&reduction->instruction->getArgOperandUse(Call::scalar_at),
                             b_.CreateZExt(result, b_.getInt64Ty()));
       if (facts_.reads_sum) complete = b_.getFalse();
+    } else if (short_count != 0) {
+      steps_.emit_short(short_count);
     } else {
-      emit_steps(guard.count);
+      emit_elementwise(guard.count);
     }
 
-    BasicBlock* finish = new_block();
+    BasicBlock* finish = new_block(b_);
     BasicBlock* last = b_.GetInsertBlock();
     b_.CreateCondBr(complete, finish, literal, likely());
     b_.SetInsertPoint(finish);
@@ -93,52 +119,58 @@ class LoopBuilder {
   }
 
  private:
-  BasicBlock* new_block() {
-    BasicBlock* current = b_.GetInsertBlock();
-    return BasicBlock::Create(b_.getContext(), "", current->getParent(), current->getNextNode());
-  }
-
   llvm::MDNode* likely() { return llvm::MDBuilder(b_.getContext()).createLikelyBranchWeights(); }
 
-  Value* new_slot(std::uint64_t bytes) {
-    BasicBlock& entry = b_.GetInsertBlock()->getParent()->getEntryBlock();
-    return new llvm::AllocaInst(llvm::ArrayType::get(b_.getInt8Ty(), bytes), 0, nullptr,
-                                llvm::Align(64), "", entry.begin());
-  }
-
-  Value* element(Value* base, Value* index, std::uint32_t bits) {
-    return b_.CreatePtrAdd(base, bytes_for(b_, index, bits));
-  }
-
-  Value* local(Value* address) {
-    return b_.CreatePtrAdd(ub_, b_.CreateZExt(address, b_.getInt64Ty()));
-  }
-
-  llvm::Type* step_type(std::uint32_t bits) {
-    const std::uint32_t bytes = lanes_ * bits / 8;
-    if (bytes < 8) return b_.getIntNTy(8 * bytes);
-    return llvm::FixedVectorType::get(b_.getInt32Ty(), bytes / 4);
-  }
-
-  /// Emits body(i) for each i from 0 to below `count`, which is a multiple of `stride` and not 0.
-  template <class Body>
-  void emit_for(Value* count, std::uint64_t stride, bool unroll, Body body) {
-    if (unroll) {
-      for (std::uint64_t i = 0; i < *constant_of(count); i += stride) body(b_.getInt64(i));
-      return;
-    }
+  /// Emits body(i) for each i from `first` to below `end`, a multiple of `stride` further on.
+  void emit_for(Value* first, Value* end, std::uint64_t stride,
+                llvm::function_ref<void(Value*)> body) {
+    const std::optional<std::uint64_t> length = constant_of(b_.CreateSub(end, first));
+    if (length == 0) return;
+    if (length == stride) return body(first);
     BasicBlock* before = b_.GetInsertBlock();
-    BasicBlock* loop = new_block();
-    b_.CreateBr(loop);
+    BasicBlock* exit = new_block(b_);
+    BasicBlock* loop = new_block(b_);
+    b_.CreateCondBr(b_.CreateICmpNE(first, end), loop, exit);
     b_.SetInsertPoint(loop);
     llvm::PHINode* index = b_.CreatePHI(b_.getInt64Ty(), 2);
-    index->addIncoming(b_.getInt64(0), before);
+    index->addIncoming(first, before);
     body(index);
     Value* next = b_.CreateAdd(index, b_.getInt64(stride), "", true, true);
     index->addIncoming(next, b_.GetInsertBlock());
-    BasicBlock* exit = new_block();
-    b_.CreateCondBr(b_.CreateICmpULT(next, count), loop, exit);
+    b_.CreateCondBr(b_.CreateICmpNE(next, end), loop, exit);
     b_.SetInsertPoint(exit);
+  }
+
+  /// Emits body(index, elements) to cover `count` elements: `wide` at a time, then `narrow`.
+  void emit_spans(Value* count, std::uint32_t wide, std::uint32_t narrow,
+                  llvm::function_ref<void(Value*, std::uint32_t)> body) {
+    const auto loop = [&](Value* first, Value* end, std::uint32_t span) {
+      emit_for(first, end, span, [&](Value* index) {
+        prefetch(index, span);
+        body(index, span);
+      });
+    };
+    if (wide <= narrow) return loop(b_.getInt64(0), count, narrow);
+    Value* middle = b_.CreateAnd(count, -std::uint64_t{wide});
+    loop(b_.getInt64(0), middle, wide);
+    loop(middle, count, narrow);
+  }
+
+  /// A CPU follows several streams well by itself, but not one that stops while it computes.
+  void prefetch(Value* index, std::uint32_t span) {
+    const auto inputs =
+        llvm::count_if(group_.calls, [](const Call& call) { return call.kind == Kind::copy_in; });
+    if (!group_.earlier_copy || inputs > 1 || ways_ == 1) return;
+    const Call& copy = *group_.earlier_copy;
+    Value* ahead =
+        inputs == 0 ? b_.CreateZExt(copy.amount, b_.getInt64Ty()) : b_.getInt64(prefetch_distance);
+    Value* next = steps_.element(b_.CreatePtrAdd(copy.argument(Call::global_at), ahead), index,
+                                 copy.local().bits);
+    for (std::uint64_t byte = 0; byte < span * copy.local().bits / 8; byte += cache_line) {
+      b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
+                         {b_.CreatePtrAdd(next, b_.getInt64(byte)), b_.getInt32(0), b_.getInt32(3),
+                          b_.getInt32(1)});
+    }
   }
 
   /// A padded copy with no paddings repeats its first element, which the loop may overwrite.
@@ -152,52 +184,24 @@ class LoopBuilder {
                            copy.argument(Call::pad_value_at));
   }
 
-  /// Whether every large output is to bypass the cache; null if there can be no such stores.
-  Value* wants_streaming() {
-    Value* all = nullptr;
-    for (const Call& call : group_.calls) {
-      if (call.kind != Kind::copy_out) continue;
-      if (lanes_ * call.local().bits / 8 < stream_alignment) return nullptr;
-      Value* flag = load_fixed(b_, b_.getInt64Ty(), call.argument(Call::buffer_at),
-                               offsetof(abi::Buffer, stream));
-      Value* address = b_.CreatePtrToInt(call.argument(Call::global_at), b_.getInt64Ty());
-      // Flag 1 and remainder 0.
-      Value* wanted = b_.CreateICmpUGT(flag, b_.CreateAnd(address, stream_alignment - 1));
-      all = all == nullptr ? wanted : b_.CreateAnd(all, wanted);
-    }
-    return all;
-  }
-
-  template <class Then>
-  void emit_either(Value* condition, Then then) {
-    if (condition == nullptr || llvm::isa<llvm::ConstantInt>(condition)) {
-      return then(condition == b_.getTrue());
-    }
-    BasicBlock* join = new_block();
-    BasicBlock* arms[] = {new_block(), new_block()};
-    b_.CreateCondBr(condition, arms[1], arms[0]);
-    for (const bool which : {false, true}) {
-      b_.SetInsertPoint(arms[which ? 1 : 0]);
-      then(which);
-      b_.CreateBr(join);
-    }
-    b_.SetInsertPoint(join);
-  }
-
-  void emit_steps(Value* count) {
-    Value* streaming = wants_streaming();
+  void emit_elementwise(Value* count) {
     const auto formulas = static_cast<std::uint64_t>(
         llvm::count_if(group_.calls, [](const Call& call) { return !call.is_copy(); }));
-    const std::optional<std::uint64_t> known = constant_of(count);
-    const bool unroll =
-        known && *known / lanes_ * std::max<std::uint64_t>(formulas, 1) <= unrolled_calls;
-    const auto loop = [&](Value* stream) {
-      emit_for(count, lanes_, unroll, [&](Value* index) { emit_step(index, stream); });
+    const std::uint64_t steps = constant_of(count).value_or(UINT32_MAX) / lanes_;
+    const auto loop = [&](Value* streaming) {
+      if (steps * std::max<std::uint64_t>(formulas, 1) <= most_unrolled) {
+        for (std::uint64_t i = 0; i < steps; ++i)
+          steps_.emit(b_.getInt64(i * lanes_), 1, streaming);
+        return;
+      }
+      emit_spans(count, ways_ * lanes_, lanes_, [&](Value* index, std::uint32_t span) {
+        steps_.emit(index, span / lanes_, streaming);
+      });
     };
     // A branch on each step would show in a short loop, and a second copy of a long one in the time
     // to compile.
-    if (unroll || formulas > 2) return loop(streaming);
-    emit_either(streaming, [&](bool stream) { loop(b_.getInt1(stream)); });
+    if (ways_ > 1) return loop(steps_.wants_streaming());
+    emit_either(b_, steps_.wants_streaming(), [&](bool stream) { loop(b_.getInt1(stream)); });
   }
 
   /// Returns the bits of the result for the elements that the loop covers.
@@ -207,104 +211,44 @@ class LoopBuilder {
     const Call* writer = group_.writer_before(group_.calls.size() - 1, source.address);
     // Data that is in memory anyway is folded from there, before a copy out can change it.
     const bool in_memory = writer == nullptr || writer->kind == Kind::copy_in;
-    Value* state = new_slot(abi::fold_state_bytes);
-    Value* staged = new_slot(abi::repeat_bytes);
+    Value* state = steps_.new_slot(abi::fold_state_bytes);
     const auto fold = [&](abi::Phase phase, Value* data) {
       return library_.call(b_, reduction.formula,
                            {state, data, b_.getInt32(static_cast<std::uint32_t>(phase))});
     };
+    const auto fold_span = [&](Value* data, std::uint32_t span) {
+      for (std::uint32_t i = 0; i < span; i += repeat) {
+        fold(abi::Phase::fold, steps_.element(data, b_.getInt64(i), source.bits));
+      }
+    };
 
-    Value* streaming = wants_streaming();
-    fold(abi::Phase::begin, staged);
-    emit_for(count, repeat, false, [&](Value* start) {
+    Value* streaming = steps_.wants_streaming();
+    fold(abi::Phase::begin, state);
+    emit_spans(count, ways_ * lanes_, repeat, [&](Value* start, std::uint32_t span) {
       if (in_memory) {
-        Value* base = writer == nullptr ? local(source.address) : writer->argument(Call::global_at);
-        fold(abi::Phase::fold, element(base, start, source.bits));
+        Value* base =
+            writer == nullptr ? steps_.local(source.address) : writer->argument(Call::global_at);
+        fold_span(steps_.element(base, start, source.bits), span);
       }
-      emit_for(b_.getInt64(repeat), lanes_, repeat / lanes_ <= 2, [&](Value* lane) {
-        const auto values = emit_step(b_.CreateAdd(start, lane), streaming);
-        if (in_memory) return;
-        Value* value =
-            b_.CreateLoad(step_type(source.bits), values[group_.place_at(source.address)]);
-        b_.CreateAlignedStore(value, element(staged, lane, source.bits), llvm::Align(16));
+      Value* staged = steps_.new_slot(span * source.bits / 8);
+      const std::uint32_t steps = std::min(span / lanes_, std::max(ways_, 2U));
+      emit_for(b_.getInt64(0), b_.getInt64(span), std::uint64_t{steps} * lanes_, [&](Value* lane) {
+        const auto results = steps_.emit(b_.CreateNUWAdd(start, lane), steps, streaming);
+        for (std::uint64_t i = 0; !in_memory && i < steps; ++i) {
+          steps_.copy(
+              steps_.element(staged, b_.CreateNUWAdd(lane, b_.getInt64(i * lanes_)), source.bits),
+              results[i][group_.place_at(source.address)], source.bits);
+        }
       });
-      if (!in_memory) fold(abi::Phase::fold, staged);
+      if (!in_memory) fold_span(staged, span);
     });
-    return fold(abi::Phase::finish, staged);
-  }
-
-  /// Whether anything but arithmetic on the same type sees the result of calls[index].
-  bool needs_settling(std::size_t index) const {
-    const Call& writer = group_.calls[index];
-    const Value* address = writer.operands[0].address;
-    for (const Call& call : llvm::drop_begin(group_.calls, index + 1)) {
-      for (int i = 1; i < abi::operand_count; ++i) {
-        if (call.operands[i].address != address) continue;
-        if (call.is_copy() || abi::operand_type(call.formula, i) != abi::dst_of(writer.formula)) {
-          return true;
-        }
-      }
-      if (call.operands[0].address == address) return false;
-    }
-    return group_.places[group_.place_at(address)].stored;
-  }
-
-  /// Returns where each place's value is afterwards.
-  llvm::SmallVector<Value*> emit_step(Value* index, Value* streaming) {
-    llvm::SmallVector<Value*> values;
-    for (const Place& place : group_.places) {
-      values.push_back(element(local(place.address), index, place.bits));
-    }
-    const llvm::SmallVector<Value*> homes = values;
-    const auto value_of = [&](const Call::Operand& operand) -> Value*& {
-      return values[group_.place_at(operand.address)];
-    };
-    const auto load = [&](Value* from, std::uint32_t bits) {
-      return b_.CreateAlignedLoad(step_type(bits), from, llvm::Align());
-    };
-
-    // Every store waits for the end of the step, as an input may be an output too.
-    llvm::SmallVector<std::pair<Value*, Value*>> outputs;
-    for (const auto [position, call] : llvm::enumerate(group_.calls)) {
-      if (call.is_copy()) {
-        Value* global = element(call.argument(Call::global_at), index, call.local().bits);
-        if (call.kind == Kind::copy_in) {
-          value_of(call.local()) = global;
-        } else {
-          outputs.emplace_back(load(value_of(call.local()), call.local().bits), global);
-        }
-      } else if (call.kind != Kind::reduce) {
-        Value* slot = new_slot(lanes_ * call.operands[0].bits / 8);
-        llvm::SmallVector<Value*> arguments = {slot};
-        for (const Call::Operand& source : llvm::drop_begin(call.operands)) {
-          arguments.push_back(source.bits != 0 ? value_of(source)
-                                               : llvm::ConstantPointerNull::get(b_.getPtrTy()));
-        }
-        arguments.append({call.argument(Call::scalar_at), b_.getInt1(needs_settling(position))});
-        library_.call(b_, call.formula, arguments);
-        value_of(call.operands[0]) = slot;
-      }
-    }
-    for (const auto [place, value, home] : llvm::zip(group_.places, values, homes)) {
-      if (place.stored) b_.CreateAlignedStore(load(value, place.bits), home, llvm::Align());
-    }
-    emit_either(streaming, [&](bool stream) {
-      for (const auto& [value, to] : outputs) {
-        llvm::StoreInst* store =
-            b_.CreateAlignedStore(value, to, llvm::Align(stream ? stream_alignment : 1));
-        if (!stream) continue;
-        store->setMetadata(
-            llvm::LLVMContext::MD_nontemporal,
-            llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
-      }
-    });
-    return values;
+    return fold(abi::Phase::finish, state);
   }
 
   void store_result(Value* bits) {
     const Call& reduction = *group_.reduction();
     b_.CreateStore(b_.CreateTrunc(bits, b_.getIntNTy(reduction.operands[1].bits)),
-                   local(reduction.argument(Call::result_at)));
+                   steps_.local(reduction.argument(Call::result_at)));
   }
 
   /// Leaves the mask register as the calls would have.
@@ -341,7 +285,8 @@ class LoopBuilder {
   Library& library_;
   std::uint32_t lanes_;
   llvm::IRBuilder<> b_;
-  Value* ub_ = nullptr;
+  StepBuilder steps_;
+  std::uint32_t ways_ = 1;  ///< Steps side by side in the main loop.
 };
 
 }  // namespace

@@ -1,0 +1,192 @@
+#include "frontend/fusion/step.h"
+
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+
+#include "frontend/fusion/guard.h"
+
+namespace ascjit::frontend::fusion {
+
+using llvm::BasicBlock;
+using llvm::Value;
+using Kind = Call::Kind;
+
+BasicBlock* new_block(llvm::IRBuilderBase& builder) {
+  BasicBlock* current = builder.GetInsertBlock();
+  return BasicBlock::Create(builder.getContext(), "", current->getParent(), current->getNextNode());
+}
+
+void emit_either(llvm::IRBuilderBase& builder, Value* condition,
+                 llvm::function_ref<void(bool)> then) {
+  if (condition == nullptr || llvm::isa<llvm::ConstantInt>(condition)) {
+    return then(condition == builder.getTrue());
+  }
+  BasicBlock* join = new_block(builder);
+  BasicBlock* yes = new_block(builder);
+  BasicBlock* no = new_block(builder);
+  builder.CreateCondBr(condition, yes, no);
+  for (BasicBlock* arm : {no, yes}) {
+    builder.SetInsertPoint(arm);
+    then(arm == yes);
+    builder.CreateBr(join);
+  }
+  builder.SetInsertPoint(join);
+}
+
+StepBuilder::StepBuilder(llvm::IRBuilderBase& builder, const Group& group, Library& library)
+    : b_(builder),
+      group_(group),
+      library_(library),
+      lanes_(library.step_lanes()),
+      ub_(memory_base(builder, abi::Memory::ub)) {}
+
+Value* StepBuilder::new_slot(std::uint64_t bytes) {
+  BasicBlock& entry = b_.GetInsertBlock()->getParent()->getEntryBlock();
+  return new llvm::AllocaInst(llvm::ArrayType::get(b_.getInt8Ty(), bytes), 0, nullptr,
+                              llvm::Align(64), "", entry.begin());
+}
+
+Value* StepBuilder::local(Value* address) {
+  return b_.CreatePtrAdd(ub_, b_.CreateZExt(address, b_.getInt64Ty()));
+}
+
+Value* StepBuilder::element(Value* base, Value* index, std::uint32_t bits) {
+  return b_.CreatePtrAdd(base, bytes_for(b_, index, bits));
+}
+
+Value* StepBuilder::load(Value* from, std::uint32_t bits) {
+  const std::uint32_t bytes = lanes_ * bits / 8;
+  llvm::Type* type = b_.getIntNTy(8 * bytes);
+  if (bytes >= 8) type = llvm::FixedVectorType::get(b_.getInt32Ty(), bytes / 4);
+  return b_.CreateAlignedLoad(type, from, llvm::Align());
+}
+
+void StepBuilder::copy(Value* to, Value* from, std::uint32_t bits) {
+  b_.CreateAlignedStore(load(from, bits), to, llvm::Align());
+}
+
+/// Streaming pays only in whole registers, which must then be aligned.
+std::uint32_t StepBuilder::stream_alignment(std::uint32_t step_bytes) const {
+  return std::min(step_bytes, 2 * lanes_);
+}
+
+Value* StepBuilder::wants_streaming() {
+  constexpr std::uint32_t narrowest_store = 16;
+  Value* all = nullptr;
+  for (const Call& call : group_.calls) {
+    if (call.kind != Kind::copy_out) continue;
+    const std::uint32_t alignment = stream_alignment(lanes_ * call.local().bits / 8);
+    if (alignment < narrowest_store) return nullptr;
+    Value* flag = load_fixed(b_, b_.getInt64Ty(), call.argument(Call::buffer_at),
+                             offsetof(abi::Buffer, stream));
+    Value* address = b_.CreatePtrToInt(call.argument(Call::global_at), b_.getInt64Ty());
+    // The flag is 1 and the remainder 0.
+    Value* wanted = b_.CreateICmpUGT(flag, b_.CreateAnd(address, alignment - 1));
+    all = all == nullptr ? wanted : b_.CreateAnd(all, wanted);
+  }
+  return all;
+}
+
+/// Whether anything but arithmetic on the same type sees the call's result.
+bool StepBuilder::needs_settling(std::size_t call) const {
+  const Call& writer = group_.calls[call];
+  const Value* address = writer.operands[0].address;
+  for (const Call& later : llvm::drop_begin(group_.calls, call + 1)) {
+    for (int i = 1; i < abi::operand_count; ++i) {
+      if (later.operands[i].address != address) continue;
+      if (later.is_copy() || abi::operand_type(later.formula, i) != abi::dst_of(writer.formula)) {
+        return true;
+      }
+    }
+    if (later.operands[0].address == address) return false;
+  }
+  return group_.places[group_.place_at(address)].stored;
+}
+
+void StepBuilder::compute(Values& values, Value* index, llvm::SmallVectorImpl<Store>& outputs) {
+  const auto value_of = [&](const Call::Operand& operand) -> Value*& {
+    return values[group_.place_at(operand.address)];
+  };
+  for (const auto [position, call] : llvm::enumerate(group_.calls)) {
+    if (call.is_copy()) {
+      Value* global = element(call.argument(Call::global_at), index, call.local().bits);
+      if (call.kind == Kind::copy_in) {
+        value_of(call.local()) = global;
+      } else {
+        outputs.push_back({load(value_of(call.local()), call.local().bits), global});
+      }
+    } else if (call.kind != Kind::reduce) {
+      Value* slot = new_slot(lanes_ * call.operands[0].bits / 8);
+      llvm::SmallVector<Value*> arguments = {slot};
+      for (const Call::Operand& source : llvm::drop_begin(call.operands)) {
+        arguments.push_back(source.bits != 0 ? value_of(source)
+                                             : llvm::ConstantPointerNull::get(b_.getPtrTy()));
+      }
+      arguments.append({call.argument(Call::scalar_at), b_.getInt1(needs_settling(position))});
+      library_.call(b_, call.formula, arguments);
+      value_of(call.operands[0]) = slot;
+    }
+  }
+}
+
+llvm::SmallVector<StepBuilder::Values> StepBuilder::emit(Value* index, std::uint32_t steps,
+                                                         Value* streaming) {
+  llvm::SmallVector<Values> results(steps);
+  llvm::SmallVector<Store> kept;
+  llvm::SmallVector<Store> outputs;
+  for (std::uint32_t step = 0; step < steps; ++step) {
+    Value* first = b_.CreateNUWAdd(index, b_.getInt64(std::uint64_t{step} * lanes_));
+    Values homes;
+    for (const Place& place : group_.places) {
+      homes.push_back(element(local(place.address), first, place.bits));
+    }
+    results[step] = homes;
+    compute(results[step], first, outputs);
+    for (const auto [place, value, home] : llvm::zip(group_.places, results[step], homes)) {
+      if (place.stored) kept.push_back({load(value, place.bits), home});
+    }
+  }
+
+  for (const Store& store : kept) b_.CreateAlignedStore(store.value, store.to, llvm::Align());
+  emit_either(b_, streaming, [&](bool stream) {
+    for (const Store& output : outputs) {
+      llvm::StoreInst* store = b_.CreateAlignedStore(output.value, output.to, llvm::Align());
+      if (!stream) continue;
+      store->setAlignment(
+          llvm::Align(stream_alignment(output.value->getType()->getPrimitiveSizeInBits() / 8)));
+      store->setMetadata(
+          llvm::LLVMContext::MD_nontemporal,
+          llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    }
+  });
+  return results;
+}
+
+void StepBuilder::emit_short(std::uint32_t count) {
+  // Exactly the elements that count, as a wider load would wait for a recent narrow store.
+  const auto resized = [&](Value* vector, std::uint32_t lanes) {
+    llvm::SmallVector<int> order;
+    for (std::uint32_t i = 0; i < lanes; ++i) order.push_back(static_cast<int>(i % count));
+    return b_.CreateShuffleVector(vector, order);
+  };
+  const auto load_lanes = [&](Value* from, std::uint32_t bits, std::uint32_t lanes) {
+    return b_.CreateAlignedLoad(llvm::FixedVectorType::get(b_.getIntNTy(bits), lanes), from,
+                                llvm::Align());
+  };
+  Values values;
+  for (const Place& place : group_.places) {
+    values.push_back(new_slot(lanes_ * place.bits / 8));
+    b_.CreateAlignedStore(resized(load_lanes(local(place.address), place.bits, count), lanes_),
+                          values.back(), llvm::Align());
+  }
+  llvm::SmallVector<Store> no_outputs;
+  compute(values, b_.getInt64(0), no_outputs);
+  for (const auto [place, value] : llvm::zip(group_.places, values)) {
+    if (!place.stored) continue;
+    b_.CreateAlignedStore(resized(load_lanes(value, place.bits, lanes_), count),
+                          local(place.address), llvm::Align());
+  }
+}
+
+}  // namespace ascjit::frontend::fusion

@@ -1,0 +1,62 @@
+#pragma once
+
+// The body of a fused loop.
+
+#include "frontend/fusion/group.h"
+#include "frontend/fusion/library.h"
+
+namespace ascjit::frontend::fusion {
+
+/// Emits a group's calls for a few steps of lanes. Values pass from formula to formula through
+/// stack slots, which LLVM then turns into registers. They are in their stored form, so a half is
+/// rounded after each op as it is in memory.
+class StepBuilder {
+ public:
+  /// Where each place's value is after a step.
+  using Values = llvm::SmallVector<llvm::Value*>;
+
+  StepBuilder(llvm::IRBuilderBase& builder, const Group& group, Library& library);
+
+  /// Whether the outputs are to bypass the cache; null if they cannot.
+  llvm::Value* wants_streaming();
+
+  /// Computes `steps` steps from element `index`, and then stores them all, as an input may be an
+  /// output too. `streaming` may be null.
+  llvm::SmallVector<Values> emit(llvm::Value* index, std::uint32_t steps, llvm::Value* streaming);
+
+  /// Computes and stores the first `count` elements, which are fewer than a step.
+  void emit_short(std::uint32_t count);
+
+  /// Copies a step's value of a place.
+  void copy(llvm::Value* to, llvm::Value* from, std::uint32_t bits);
+
+  llvm::Value* new_slot(std::uint64_t bytes);
+  llvm::Value* local(llvm::Value* address);
+  llvm::Value* element(llvm::Value* base, llvm::Value* index, std::uint32_t bits);
+
+ private:
+  struct Store {
+    llvm::Value* value;
+    llvm::Value* to;
+  };
+
+  void compute(Values& values, llvm::Value* index, llvm::SmallVectorImpl<Store>& outputs);
+  bool needs_settling(std::size_t call) const;
+  llvm::Value* load(llvm::Value* from, std::uint32_t bits);
+  std::uint32_t stream_alignment(std::uint32_t step_bytes) const;
+
+  llvm::IRBuilderBase& b_;
+  const Group& group_;
+  Library& library_;
+  std::uint32_t lanes_;
+  llvm::Value* ub_;
+};
+
+/// An empty block after the builder's.
+llvm::BasicBlock* new_block(llvm::IRBuilderBase& builder);
+
+/// Emits then(true) and then(false) as the arms of a branch; a null condition is false.
+void emit_either(llvm::IRBuilderBase& builder, llvm::Value* condition,
+                 llvm::function_ref<void(bool)> then);
+
+}  // namespace ascjit::frontend::fusion
