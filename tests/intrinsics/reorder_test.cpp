@@ -405,6 +405,45 @@ TEST_P(Reorder, MrgSortMergesAndMayStopWhenAListEnds) {
   }
 }
 
+TEST_P(Reorder, ReadsAResultWhoseBufferIsFreedAfterwards) {
+  const Module module = compile(R"(
+// y = 2x; then z is y transposed, through addresses taken before y exists, or y's odd elements.
+template <bool by_address>
+__aicore__ void twice(GM_ADDR x, GM_ADDR y, GM_ADDR z) {
+  GlobalTensor<int16_t> xs, ys, zs;
+  xs.SetGlobalBuffer((int16_t*)x), ys.SetGlobalBuffer((int16_t*)y), zs.SetGlobalBuffer((int16_t*)z);
+  TPipe pipe;
+  TQue<TPosition::VECIN, 1> queue;
+  pipe.InitBuffer(queue, 3, 512);
+  auto a = queue.AllocTensor<int16_t>(), b = queue.AllocTensor<int16_t>();
+  auto c = queue.AllocTensor<int16_t>();
+  uint64_t to[16], from[16], kept;
+  if (by_address) {
+    for (int i = 0; i < 16; ++i) to[i] = c[16 * i].GetPhyAddr(), from[i] = b[16 * i].GetPhyAddr();
+  }
+  DataCopy(a, xs, 256);
+  Add(b, a, a, 256);
+  DataCopy(ys, b, 256);
+  if (by_address) TransDataTo5HD<int16_t>(to, from, {});
+  else GatherMask(c, b, 2, false, 0, {1, 2, 8, 0}, kept);
+  queue.FreeTensor(a), queue.FreeTensor(b);
+  DataCopy(zs, c, 128);
+}
+KERNEL turn(GM_ADDR x, GM_ADDR y, GM_ADDR z) { twice<true>(x, y, z); }
+KERNEL odd(GM_ADDR x, GM_ADDR y, GM_ADDR z) { twice<false>(x, y, z); }
+)");
+  for (const bool turn : {true, false}) {
+    std::vector<std::int16_t> x(256);
+    std::ranges::generate(x, [&] { return random().between(0, 9999); });
+    std::vector<std::int16_t> y(256);
+    std::vector<std::int16_t> z(128);
+    module.kernel(turn ? "turn" : "odd").launch(1, std::span(x), std::span(y), std::span(z));
+    for (size_t i = 0; i < z.size(); ++i) {
+      ASSERT_EQ(z[i], 2 * x[turn ? i % 16 * 16 + i / 16 : 2 * i + 1]) << turn << ' ' << i;
+    }
+  }
+}
+
 TEST_P(Reorder, OutOfRangeParametersFault) {
   constexpr const char* past = "past the end of local memory";
   constexpr uint32_t edge = ub_end - 32;
