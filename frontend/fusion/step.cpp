@@ -66,6 +66,16 @@ void StepBuilder::copy(Value* to, Value* from, std::uint32_t bits) {
   b_.CreateAlignedStore(load(from, bits), to, llvm::Align());
 }
 
+void StepBuilder::add_stores(llvm::SmallVectorImpl<Store>& stores, Value* from, Value* to,
+                             std::uint32_t bits) {
+  // AVX-512 narrows a step to 16 bits in two halves. Joining them costs more than a second store.
+  if (bits != 16 || lanes_ < 32) return stores.push_back({load(from, bits), to});
+  for (const std::uint32_t first : {0U, lanes_ / 2}) {
+    Value* index = b_.getInt64(first);
+    stores.push_back({load(element(from, index, bits), bits / 2), element(to, index, bits)});
+  }
+}
+
 /// Streaming pays only in whole registers, which must then be aligned.
 std::uint32_t StepBuilder::stream_alignment(std::uint32_t step_bytes) const {
   return std::min(step_bytes, 2 * lanes_);
@@ -114,7 +124,7 @@ void StepBuilder::compute(Values& values, Value* index, llvm::SmallVectorImpl<St
       if (call.kind == Kind::copy_in) {
         value_of(call.local()) = global;
       } else {
-        outputs.push_back({load(value_of(call.local()), call.local().bits), global});
+        add_stores(outputs, value_of(call.local()), global, call.local().bits);
       }
     } else if (call.kind != Kind::reduce) {
       Value* slot = new_slot(lanes_ * call.operands[0].bits / 8);
@@ -144,7 +154,7 @@ llvm::SmallVector<StepBuilder::Values> StepBuilder::emit(Value* index, std::uint
     results[step] = homes;
     compute(results[step], first, outputs);
     for (const auto [place, value, home] : llvm::zip(group_.places, results[step], homes)) {
-      if (place.stored) kept.push_back({load(value, place.bits), home});
+      if (place.stored) add_stores(kept, value, home, place.bits);
     }
   }
 
