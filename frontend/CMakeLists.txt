@@ -20,9 +20,12 @@ target_sources(
           parse/tokens.cpp
           ir/arguments.cpp
           ir/backend.cpp
+          ir/builtins.cpp
           ir/flatten.cpp
           ir/imports.cpp
           ir/lower.cpp
           ir/passes.cpp
+          ir/polls.cpp
           ir/sites.cpp
-          ir/statics.cpp)
+          ir/statics.cpp
+          ir/waits.cpp)

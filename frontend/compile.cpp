@@ -36,6 +36,8 @@ Program run_steps(const Request& request, SymbolTest is_defined, std::optional<E
   const Entries entries = keep_entries(module, parsed.entries);
   run_constructors_in_entries(module, entries, passes);
   flatten(module, entries, passes);
+  bind_builtins(module);
+  program.waiting = prepare_waits(module, entries);
   const FirstUses uses = number_sites(module, files, program.sites);
   llvm::StripDebugInfo(module);
   make_globals_private_to_blocks(module, entries, uses);

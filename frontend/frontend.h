@@ -66,6 +66,8 @@ struct Program {
   std::string code;  ///< An object file, or text.
   std::vector<Signature> kernels;
   std::vector<Signature> templates;
+  /// The positions of the kernels whose blocks may wait for each other.
+  std::vector<std::uint32_t> waiting;
   std::vector<Site> sites;
   std::vector<Diagnostic> warnings;
   std::vector<Diagnostic> fusion_report;

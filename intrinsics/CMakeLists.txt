@@ -1,10 +1,18 @@
 find_package(xsimd REQUIRED)
+# Static, so that the library needs no Boost at run time.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+target_link_libraries(ascjit PRIVATE Boost::context)
 
 target_include_directories(ascjit PRIVATE include)
 target_sources(
   ascjit
   PRIVATE runtime/copy.cpp
           runtime/core.cpp
+          runtime/crosscore.cpp
+          runtime/deadlock.cpp
+          runtime/dump.cpp
+          runtime/fiber.cpp
           runtime/global.cpp
           runtime/import.cpp
           runtime/launch.cpp
@@ -13,6 +21,7 @@ target_sources(
           runtime/permute.cpp
           runtime/print.cpp
           runtime/reduce.cpp
+          runtime/scheduler.cpp
           runtime/shape.cpp
           runtime/sort.cpp
           runtime/text.cpp

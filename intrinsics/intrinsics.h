@@ -14,6 +14,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace ascjit::runtime {
@@ -42,6 +43,8 @@ struct Report {
   abi::Site site = abi::here;
   std::uint32_t block = 0;
   std::string message;
+  /// Notes about other blocks, each at its own site, or at none if that is abi::here.
+  std::vector<std::pair<abi::Site, std::string>> others{};
 };
 
 /// What to run. Everything is borrowed until the launch ends.
@@ -52,6 +55,8 @@ struct Job {
   std::span<const Region> regions;
   Isa isa{};
   Capacities capacities{};
+  std::uint32_t cores = 1;  ///< Blocks that the chip has under way at once.
+  std::uint8_t* system_workspace = nullptr;
 };
 
 /// What the blocks of one launch share. Read the results once all have ended.
@@ -69,6 +74,10 @@ class Launch {
   void record_fault(Report report);
   void record_warning(Report report);
   void record_output(std::uint32_t block, std::string text);
+  /// A fault of all blocks, which loses none of their output.
+  void record_deadlock(Report report);
+  /// Unlike the results, this may be read while blocks run.
+  bool has_fault() const { return faulted_.load(std::memory_order_relaxed); }
 
   const std::optional<Report>& fault() const { return fault_; }
   const std::optional<Report>& warning() const { return warning_; }
@@ -78,29 +87,48 @@ class Launch {
  private:
   Job job_;
   std::atomic<std::uint32_t> end_;
+  std::atomic<bool> faulted_{false};
   std::mutex mutex_;
   std::optional<Report> fault_;
   std::optional<Report> warning_;
   std::map<std::uint32_t, std::string> output_;
 };
 
+/// Tells the CPU that the thread is spinning.
+inline void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#else
+  asm volatile("yield");
+#endif
+}
+
+/// While it lives, the thread has the default floating-point mode. Its end makes the thread's
+/// streaming stores visible.
+class KernelMode {
+ public:
+  KernelMode();
+  KernelMode(const KernelMode&) = delete;
+  KernelMode& operator=(const KernelMode&) = delete;
+  ~KernelMode();
+
+ private:
+  std::uint64_t saved_;
+};
+
 class Core;
 
-/// Lends the calling thread to a launch. While it lives, the thread has the default floating-point
-/// mode.
+/// Lends the calling thread to a launch whose blocks never wait for each other; else see Crew.
 class Worker {
  public:
   explicit Worker(Launch& launch);
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  ~Worker();
 
   /// Runs a block to its end, or to a fault, which the launch records.
   void run(std::uint32_t block);
 
  private:
   Core& core_;
-  std::uint64_t saved_mode_;
+  KernelMode mode_;
 };
 
 }  // namespace ascjit::runtime

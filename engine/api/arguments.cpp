@@ -105,8 +105,8 @@ void choose_streams(std::span<runtime::Region> regions) {
 
 }  // namespace
 
-Arguments::Arguments(const Signature& kernel, std::span<const Arg> args,
-                     const Constants& constants) {
+Arguments::Arguments(const Signature& kernel, std::span<const Arg> args, const Constants& constants,
+                     bool may_stream) {
   const std::vector<Parameter>& parameters = kernel.parameters;
   if (args.size() != parameters.size()) {
     throw ArgumentError("kernel " + kernel.name + " takes " + std::to_string(parameters.size()) +
@@ -141,7 +141,7 @@ Arguments::Arguments(const Signature& kernel, std::span<const Arg> args,
     regions_.push_back({{reinterpret_cast<std::uint64_t>(buffer.data), buffer.bytes, writable, 0},
                         parameter.name});
   }
-  choose_streams(regions_);
+  if (may_stream) choose_streams(regions_);
 }
 
 std::string constant_bytes(const Signature& kernel, const Parameter& parameter, const Arg& arg) {

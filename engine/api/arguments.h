@@ -20,7 +20,8 @@ using Constants = std::map<std::uint32_t, std::string>;
 class Arguments {
  public:
   /// Throws ArgumentError. Refers to the signature and to the buffers.
-  Arguments(const Signature& kernel, std::span<const Arg> args, const Constants& constants);
+  Arguments(const Signature& kernel, std::span<const Arg> args, const Constants& constants,
+            bool may_stream);
 
   void* const* pointers() const { return pointers_.data(); }
   std::span<const runtime::Region> regions() const { return regions_; }

@@ -18,6 +18,11 @@ Diagnostic describe(const runtime::Report& report, Severity severity,
   if (report.site < program.sites.size()) site = program.sites[report.site];
   if (site.location.file.empty()) site.location = {kernel.location.file, kernel.location.line};
   Diagnostic diagnostic = site.describe(severity, report.message);
+  for (const auto& [other, text] : report.others) {
+    const bool placed = other < program.sites.size();
+    diagnostic.notes.push_back(
+        {Severity::note, placed ? program.sites[other].location : SourceLocation(), text});
+  }
   diagnostic.kernel = kernel.name;
   diagnostic.block = report.block;
   diagnostic.block_count = blocks;
@@ -46,16 +51,20 @@ void Kernel::launch(std::uint32_t blocks, std::span<const Arg> args) const {
     throw ArgumentError("kernel " + name() + " cannot be launched with " + std::to_string(blocks) +
                         " blocks; the range is 1 to " + std::to_string(max_blocks));
   }
-  const engine::Arguments arguments(signature(), args, module.request.constants);
+  const frontend::Program& program = module.loaded->program;
+  const bool waits = std::ranges::count(program.waiting, state_->index) != 0;
+  // A flag could overtake streaming stores on its way to another block.
+  const engine::Arguments arguments(signature(), args, module.request.constants,
+                                    /*may_stream=*/!waits);
   runtime::Launch launch({.entry = module.loaded->entries[state_->index],
                           .args = arguments.pointers(),
                           .blocks = blocks,
                           .regions = arguments.regions(),
                           .isa = engine.isa,
-                          .capacities = module.request.capacities});
-  dispatch(launch, engine.pool, state_->history);
+                          .capacities = module.request.capacities,
+                          .cores = engine.soc.vector_cores});
+  (waits ? engine::dispatch_fibers : engine::dispatch)(launch, engine.pool, state_->history);
 
-  const frontend::Program& program = module.loaded->program;
   deliver(launch.output(), engine.options);
   if (const auto& warning = launch.warning(); warning && engine.options.on_warning) {
     engine.options.on_warning(describe(*warning, Severity::warning, program, signature(), blocks));

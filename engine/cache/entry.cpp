@@ -19,12 +19,9 @@ auto members(T& object) {
   if constexpr (std::is_same_v<U, frontend::Request>) {
     auto& [a, b, c, d, e, f, g, h, i, j, k, l] = object;
     return std::tie(a, b, c, d, e, f, g, h, i, j, k, l);
-  } else if constexpr (std::is_same_v<U, Diagnostic>) {
+  } else if constexpr (std::is_same_v<U, Diagnostic> || std::is_same_v<U, frontend::Program>) {
     auto& [a, b, c, d, e, f, g, h] = object;
     return std::tie(a, b, c, d, e, f, g, h);
-  } else if constexpr (std::is_same_v<U, frontend::Program>) {
-    auto& [a, b, c, d, e, f, g] = object;
-    return std::tie(a, b, c, d, e, f, g);
   } else if constexpr (std::is_same_v<U, Parameter>) {
     auto& [a, b, c, d, e, f] = object;
     return std::tie(a, b, c, d, e, f);

@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "intrinsics/crew.h"
+
 namespace ascjit::engine {
 namespace {
 
@@ -62,6 +64,25 @@ class Shares final : public Pool::Work {
   std::vector<Run> runs_;
 };
 
+/// Lets helpers into a crew, and adds up their time in blocks.
+class CrewWork final : public Pool::Work {
+ public:
+  explicit CrewWork(runtime::Crew& crew) : crew_(crew) {}
+
+  void help(unsigned /*seat*/) noexcept override {
+    try {
+      busy_ += crew_.work().count();
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): others take its blocks
+    }
+  }
+
+  std::chrono::nanoseconds busy() const { return std::chrono::nanoseconds(busy_.load()); }
+
+ private:
+  runtime::Crew& crew_;
+  std::atomic<std::int64_t> busy_{0};
+};
+
 /// A measure of a launch's size that its time should follow.
 float units_of(const runtime::Job& job) {
   constexpr std::uint64_t bytes_worth_a_block = 1024;
@@ -112,6 +133,37 @@ void dispatch(runtime::Launch& launch, Pool& pool, History& history) {
     history.nanoseconds_per_unit.store(Nanoseconds(end - start).count() / units, relaxed);
   }
   history.ended.store(end, relaxed);
+}
+
+void dispatch_fibers(runtime::Launch& launch, Pool& pool, History& history) {
+  runtime::Crew crew(launch);
+  const unsigned seats = std::min({pool.threads(), launch.job().blocks, launch.job().cores});
+  if (seats == 1) {
+    crew.work();
+    return;
+  }
+
+  constexpr auto relaxed = std::memory_order_relaxed;
+  const float units = units_of(launch.job());
+  const Clock::time_point start = Clock::now();
+  CrewWork helpers(crew);
+  std::optional<Pool::Invitation> invitation;
+  bool invited = false;
+  const auto invite = [&] {
+    invited = true;
+    crew.expect(seats);
+    try {
+      invitation.emplace(pool, helpers, seats - 1);
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the caller does the work
+    }
+  };
+  // A fiber stays on its thread, so helpers must be asked before the caller has started them all.
+  if (Nanoseconds(history.nanoseconds_per_unit.load(relaxed) * units) >= worth_waking) invite();
+  const std::chrono::nanoseconds own = crew.work([&] {
+    if (!invited && Clock::now() - start >= worth_waking) invite();
+  });
+  invitation.reset();
+  history.nanoseconds_per_unit.store(Nanoseconds(own + helpers.busy()).count() / units, relaxed);
 }
 
 }  // namespace ascjit::engine

@@ -16,4 +16,7 @@ struct History {
 /// Runs every block of a launch, on the calling thread and on as many of the pool's as will pay.
 void dispatch(runtime::Launch& launch, Pool& pool, History& history);
 
+/// The same, for a kernel whose blocks may wait for each other.
+void dispatch_fibers(runtime::Launch& launch, Pool& pool, History& history);
+
 }  // namespace ascjit::engine

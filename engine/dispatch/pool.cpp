@@ -7,16 +7,12 @@
 #include <csignal>
 #include <system_error>
 
+#include "intrinsics/intrinsics.h"
+
 namespace ascjit::engine {
 namespace {
 
-void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#else
-  asm volatile("yield");
-#endif
-}
+using runtime::relax;
 
 /// Polls for a short while. Returns whether `ready` came true.
 template <class Ready>

@@ -38,6 +38,21 @@ llvm::Value* core_pointer(llvm::IRBuilderBase& builder) {
   return call;
 }
 
+llvm::CallInst* call_with_site(llvm::IRBuilderBase& builder, llvm::StringRef name,
+                               llvm::ArrayRef<llvm::Value*> args) {
+  llvm::SmallVector<llvm::Value*> all = {core_pointer(builder), builder.getInt32(abi::here)};
+  llvm::append_range(all, args);
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Value* arg : all) types.push_back(arg->getType());
+  llvm::CallInst* call = builder.CreateCall(
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+          (import_prefix + name).str(), llvm::FunctionType::get(builder.getVoidTy(), types, false)),
+      all);
+  call->setDoesNotThrow();
+  call->addFnAttr(llvm::Attribute::NoMerge);
+  return call;
+}
+
 llvm::Value* load_fixed(llvm::IRBuilderBase& builder, llvm::Type* type, llvm::Value* object,
                         std::size_t offset) {
   llvm::LoadInst* load =

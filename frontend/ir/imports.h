@@ -29,6 +29,10 @@ std::optional<std::uint64_t> constant_of(const llvm::Value* value);
 /// The running block's abi::Core.
 llvm::Value* core_pointer(llvm::IRBuilderBase& builder);
 
+/// Calls an ABI function that returns nothing, with the core, abi::here and then `args`.
+llvm::CallInst* call_with_site(llvm::IRBuilderBase& builder, llvm::StringRef name,
+                               llvm::ArrayRef<llvm::Value*> args);
+
 /// Loads a member of an ABI struct that does not change while a block runs.
 llvm::Value* load_fixed(llvm::IRBuilderBase& builder, llvm::Type* type, llvm::Value* object,
                         std::size_t offset);

@@ -25,6 +25,14 @@ void run_constructors_in_entries(llvm::Module& module, const Entries& entries, P
 /// Inlines everything into the entries, as the vendor's compiler does, unless that grows too large.
 void flatten(llvm::Module& module, const Entries& entries, Passes& passes);
 
+/// Gives `block_idx` and `block_num` their values, and has the system's printf and assert report to
+/// the launch instead of the process.
+void bind_builtins(llvm::Module& module);
+
+/// Makes the loops that may poll global memory pause for other blocks. Returns the positions of the
+/// entries that pause, there or in the API's waits.
+std::vector<std::uint32_t> prepare_waits(llvm::Module& module, const Entries& entries);
+
 /// Where the user's source first uses each global, for errors that are found later.
 using FirstUses = std::map<std::string, Diagnostic, std::less<>>;
 

@@ -5,7 +5,9 @@
 #include <ascjit_device/arithmetic.h>
 #include <ascjit_device/cast.h>
 #include <ascjit_device/copy.h>
+#include <ascjit_device/crosscore.h>
 #include <ascjit_device/debug.h>
+#include <ascjit_device/dump.h>
 #include <ascjit_device/operators.h>
 #include <ascjit_device/permute.h>
 #include <ascjit_device/pipe.h>

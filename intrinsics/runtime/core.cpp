@@ -21,6 +21,8 @@ Core::~Core() {
 
 Core* Core::current() { return running; }
 
+void Core::make_current() { running = this; }
+
 void Core::allocate(const Capacities& capacities) {
   const auto room = [](std::size_t bytes) {
     return (bytes + simd::overread_bytes + 4095) & ~4095UL;
@@ -60,8 +62,9 @@ void Core::run(std::uint32_t block) {
   std::memset(merged, 0, sizeof merged);
   shapes.clear();
   pad_value = 0;
+  system_workspace = launch_->job().system_workspace;
 
-  running = this;
+  make_current();
   if (_setjmp(exit_) == 0) launch_->job().entry(this, launch_->job().args);
   if (!output.empty()) launch_->record_output(block_index, std::exchange(output, {}));
 }
@@ -74,6 +77,8 @@ void Core::record_fault() const noexcept {
   Report report{site, static_cast<std::uint32_t>(block_index), {}};
   try {
     throw;
+  } catch (const Stopped&) {
+    return;
   } catch (Fault& fault) {
     report.message = std::move(fault.message);
   } catch (...) {

@@ -19,6 +19,11 @@ struct Fault {
   std::string message;
 };
 
+/// Ends a block that waits, because of another's fault or a deadlock.
+struct Stopped {};
+
+struct Task;
+
 /// See Report for the message, and `format` for its arguments.
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view message, const Args&... args) {
@@ -35,6 +40,7 @@ class Core : public abi::Core {
 
   /// The core whose block the calling thread is running.
   static Core* current();
+  void make_current();
 
   /// Prepares for the blocks of a launch. Memories keep what they held.
   void attach(Launch& launch);
@@ -62,6 +68,7 @@ class Core : public abi::Core {
   abi::Site site = abi::here;  ///< Of the call being served.
   std::uint64_t pad_value = 0;
   std::string output;
+  Task* task = nullptr;  ///< Set if the block is a fiber.
   std::vector<std::array<std::byte, abi::shape_bytes>> shapes;
 
  private:

@@ -20,6 +20,8 @@ std::vector<Import> imports() {
   };
   for (const auto part : {
            copy_imports,
+           crosscore_imports,
+           dump_imports,
            permute_imports,
            print_imports,
            reduce_imports,

@@ -39,6 +39,8 @@ Import make_import(std::string_view name) {
 
 // Each file's share of imports().
 std::vector<Import> copy_imports();
+std::vector<Import> crosscore_imports();
+std::vector<Import> dump_imports();
 std::vector<Import> permute_imports();
 std::vector<Import> print_imports();
 std::vector<Import> reduce_imports();

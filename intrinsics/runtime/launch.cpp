@@ -23,6 +23,13 @@ void Launch::record_fault(Report report) {
   const std::scoped_lock lock(mutex_);
   if (fault_ && fault_->block <= report.block) return;
   end_.store(report.block + 1, std::memory_order_relaxed);
+  faulted_.store(true, std::memory_order_relaxed);
+  fault_ = std::move(report);
+}
+
+void Launch::record_deadlock(Report report) {
+  const std::scoped_lock lock(mutex_);
+  faulted_.store(true, std::memory_order_relaxed);
   fault_ = std::move(report);
 }
 
@@ -44,15 +51,16 @@ std::string Launch::output() const {
   return all;
 }
 
-Worker::Worker(Launch& launch) : core_(thread_core()), saved_mode_(float_mode()) {
-  core_.attach(launch);
-  if (!is_default_float_mode(saved_mode_)) set_float_mode(default_float_mode);
+KernelMode::KernelMode() : saved_(float_mode()) {
+  if (!is_default_float_mode(saved_)) set_float_mode(default_float_mode);
 }
 
-Worker::~Worker() {
+KernelMode::~KernelMode() {
   finish_streaming_stores();
-  if (float_mode() != saved_mode_) set_float_mode(saved_mode_);
+  if (float_mode() != saved_) set_float_mode(saved_);
 }
+
+Worker::Worker(Launch& launch) : core_(thread_core()) { core_.attach(launch); }
 
 void Worker::run(std::uint32_t block) {
   if (core_.launch().should_run(block)) core_.run(block);

@@ -53,6 +53,7 @@ struct Core {
   uint64_t deq_scale;     ///< The register that SetDeqScale fills.
   Atomic atomic;
   Type atomic_type;
+  uint8_t* system_workspace;
 
   // TPipe's allocator. It is here so that a TPipe's address never escapes, which would keep the
   // kernel's whole object in memory.

@@ -2,6 +2,7 @@
 
 // The chip's figures, and which core this is. Every block runs on a vector core of its own.
 
+#include <ascjit_device/abi_system.h>
 #include <ascjit_device/base.h>
 
 namespace ascjit::common {
@@ -53,6 +54,10 @@ enum KernelMetaType : uint8_t {
 
 inline constexpr int32_t g_coreType = common::AIV;
 
+// Variables, as kernels also use these names for their own. The frontend finds them in the core.
+extern const int64_t block_idx __asm__("__ascjit_block_idx");
+extern const int64_t block_num __asm__("__ascjit_block_num");
+
 inline int64_t get_block_idx() { return device::core()->block_index; }
 inline int64_t get_block_num() { return device::core()->block_count; }
 constexpr int64_t get_subblockid() { return 0; }
@@ -73,6 +78,13 @@ constexpr int64_t GetTaskRation() { return get_subblockdim(); }
 constexpr int64_t GetTaskRatio() { return get_subblockdim(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 inline void ICachePreLoad(int64_t length) { icache_preload(length); }
+
+/// The host's time, in ticks of the device's 50 MHz counter.
+inline int64_t GetSystemCycle() { return Jit::__ascjit_ticks(Jit::core(), Jit::here); }
+
+/// Null under a plain launch, until the kernel sets it.
+inline GM_ADDR GetSysWorkSpacePtr() { return Jit::core()->system_workspace; }
+inline void SetSysWorkspace(GM_ADDR workspace) { Jit::core()->system_workspace = workspace; }
 
 /// A kernel's workspace argument is the user's part already.
 inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace; }

@@ -1,0 +1,137 @@
+// Prepares kernels whose blocks wait for each other.
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include "frontend/ir/imports.h"
+#include "frontend/ir/polls.h"
+#include "frontend/ir/steps.h"
+
+namespace ascjit::frontend {
+namespace {
+
+/// A busy loop may be ordinary work, such as a search, which a pause on each pass would slow.
+constexpr std::uint64_t busy_passes = 128;
+
+/// A polling loop, in terms that outlive changes to the flow of control.
+struct Poll {
+  Polling polling;
+  llvm::BasicBlock* header;
+  llvm::SmallPtrSet<llvm::BasicBlock*, 2> latches;
+  llvm::SmallVector<llvm::BasicBlock*> exits;
+  llvm::DebugLoc place;
+};
+
+llvm::SmallVector<Poll, 0> find_polls(llvm::Function& function) {
+  llvm::SmallVector<Poll, 0> polls;
+  const llvm::DominatorTree dominators(function);
+  const llvm::LoopInfo loops(dominators);
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    const Polling polling = polling_of(*loop, dominators);
+    if (polling == Polling::none) continue;
+    Poll& poll = polls.emplace_back(Poll{polling, loop->getHeader(), {}, {}, loop->getStartLoc()});
+    for (llvm::BasicBlock* before : llvm::predecessors(poll.header)) {
+      if (loop->contains(before)) poll.latches.insert(before);
+    }
+    loop->getUniqueExitBlocks(poll.exits);
+  }
+  return polls;
+}
+
+/// Counts the passes that the loop has finished.
+llvm::PHINode* add_counter(const Poll& poll) {
+  llvm::IRBuilder<> builder(poll.header, poll.header->begin());
+  llvm::PHINode* passes = builder.CreatePHI(builder.getInt64Ty(), 2);
+  builder.SetInsertPoint(poll.header->getFirstInsertionPt());
+  llvm::Value* next = builder.CreateAdd(passes, builder.getInt64(1));
+  for (llvm::BasicBlock* before : llvm::predecessors(poll.header)) {
+    passes->addIncoming(poll.latches.contains(before) ? next : builder.getInt64(0), before);
+  }
+  return passes;
+}
+
+/// The call also keeps the loop's loads inside it, since it may write any memory.
+void add_pause(const Poll& poll, llvm::PHINode* passes) {
+  llvm::IRBuilder<> builder(poll.header, poll.header->getFirstInsertionPt());
+  llvm::Value* due = builder.CreateIsNotNull(passes);
+  // The first passes follow other work, which counts as progress.
+  llvm::Value* idle = builder.CreateICmpUGT(passes, builder.getInt64(2));
+  if (poll.polling == Polling::busy) {
+    due = builder.CreateICmpEQ(builder.CreateAnd(passes, busy_passes - 1),
+                               builder.getInt64(busy_passes - 1));
+    idle = builder.getFalse();
+  }
+  builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(due, builder.GetInsertPoint(), false));
+  builder.SetCurrentDebugLocation(poll.place);
+  call_with_site(builder, "meet_poll", {idle})->addParamAttr(2, llvm::Attribute::ZExt);
+}
+
+void make_polls_pause(llvm::ArrayRef<Poll> polls) {
+  // Blocks are split last, since that changes which ones are latches.
+  llvm::SmallVector<llvm::PHINode*> counters;
+  for (const Poll& poll : polls) {
+    counters.push_back(add_counter(poll));
+    // What the other block wrote before its flag is read after the flag.
+    for (llvm::BasicBlock* exit : poll.exits) {
+      if (llvm::isa<llvm::UnreachableInst>(exit->getTerminator())) continue;
+      llvm::IRBuilder<>(exit, exit->getFirstInsertionPt())
+          .CreateFence(llvm::AtomicOrdering::Acquire);
+    }
+  }
+  for (const auto [poll, passes] : llvm::zip(polls, counters)) add_pause(poll, passes);
+}
+
+/// Any write to global memory may be a flag, which must not overtake the writes before it.
+void order_writes(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+    if (store != nullptr && may_be_global(store->getPointerOperand())) {
+      llvm::IRBuilder<>(&instruction).CreateFence(llvm::AtomicOrdering::Release);
+    }
+  }
+}
+
+bool meets(const llvm::Instruction& instruction) {
+  return import_name(instruction).starts_with("meet");
+}
+
+bool calls_own_code(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  return call != nullptr && !call->isInlineAsm() &&
+         (call->getCalledFunction() == nullptr || !call->getCalledFunction()->isDeclaration());
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> prepare_waits(llvm::Module& module, const Entries& entries) {
+  // Functions that were not inlined are few, and are taken as one that any caller may reach.
+  llvm::SmallPtrSet<const llvm::Function*, 4> polling;
+  bool shared_polls = false;
+  bool shared_meets = false;
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    const llvm::SmallVector<Poll, 0> polls = find_polls(function);
+    make_polls_pause(polls);
+    if (!polls.empty()) polling.insert(&function);
+    if (llvm::is_contained(entries, &function)) continue;
+    shared_polls |= !polls.empty();
+    shared_meets |= llvm::any_of(llvm::instructions(function), meets);
+  }
+
+  std::vector<std::uint32_t> waiting;
+  for (const auto [index, entry] : llvm::enumerate(entries)) {
+    const bool shares = llvm::any_of(llvm::instructions(*entry), calls_own_code);
+    if (polling.contains(entry) || (shares && shared_polls)) order_writes(*entry);
+    if (llvm::any_of(llvm::instructions(*entry), meets) || (shares && shared_meets)) {
+      waiting.push_back(index);
+    }
+  }
+  for (llvm::Function& function : module) {
+    if (!polling.empty() && !llvm::is_contained(entries, &function)) order_writes(function);
+  }
+  return waiting;
+}
+
+}  // namespace ascjit::frontend

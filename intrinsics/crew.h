@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+#include "intrinsics/intrinsics.h"
+
+namespace ascjit::runtime {
+
+class Scheduler;
+
+/// The threads that run a launch whose blocks may wait for each other. Each block is a fiber that
+/// stays on the thread that started it. One thread is enough to finish.
+class Crew {
+ public:
+  explicit Crew(Launch& launch);
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew();
+
+  /// Keeps a share of the blocks for each of `threads`, for as long as one takes to wake.
+  void expect(unsigned threads);
+
+  /// Lends the calling thread until every block has started and its own have ended. It calls
+  /// `between_turns`, if given, whenever a block has paused. Returns the time spent in blocks.
+  std::chrono::nanoseconds work(const std::function<void()>& between_turns = {});
+
+ private:
+  std::unique_ptr<Scheduler> scheduler_;
+};
+
+}  // namespace ascjit::runtime

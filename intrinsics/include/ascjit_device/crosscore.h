@@ -1,0 +1,108 @@
+#pragma once
+
+// Blocks that wait for each other. No kernel has cube cores, so `isAIVOnly` changes nothing.
+
+#include <ascjit_device/abi_system.h>
+#include <ascjit_device/sync.h>
+
+namespace ascjit::device {
+
+inline Workspace lend(const AscendC::GlobalTensor<int32_t>& global,
+                      const AscendC::LocalTensor<int32_t>& local) {
+  return {global.address_, global.buffer_, use(local.address_)};
+}
+
+}  // namespace ascjit::device
+
+namespace ascjit::builtin {
+
+/// `config` is 1 | mode << 4 | flag << 8.
+inline void ffts_cross_core_sync(pipe_t /*pipe*/, uint64_t config) {
+  device::__ascjit_meet_set_flag(device::core(), device::here, config >> 4 & 15,
+                                 static_cast<int64_t>(config >> 8));
+}
+
+inline void wait_flag_dev(int64_t flag) {
+  device::__ascjit_meet_wait_flag(device::core(), device::here, flag);
+}
+
+/// Tells the device where its flags are. Ours belong to the launch.
+inline void set_ffts_base_addr(uint64_t /*address*/) {}
+
+}  // namespace ascjit::builtin
+
+namespace AscendC {
+
+template <bool isAIVOnly = true>
+void SyncAll() {
+  Jit::__ascjit_meet_all(Jit::core(), Jit::here, nullptr, 0);
+}
+
+template <bool isAIVOnly = true>
+void SyncAll(const GlobalTensor<int32_t>& global, const LocalTensor<int32_t>& local,
+             int32_t usedCores = 0) {
+  const Jit::Workspace workspace = Jit::lend(global, local);
+  Jit::__ascjit_meet_all(Jit::core(), Jit::here, &workspace, usedCores);
+}
+
+template <uint8_t mode, pipe_t pipe>
+void CrossCoreSetFlag(uint16_t flag) {
+  static_assert(mode <= 2, "the Atlas A2's CrossCoreSetFlag has modes 0, 1 and 2");
+  static_assert(mode != 2,
+                "CrossCoreSetFlag's mode 2 is not supported: ascjit runs kernels on vector cores "
+                "only");
+  static_assert(pipe != PIPE_S && pipe != PIPE_ALL,
+                "CrossCoreSetFlag cannot be given PIPE_S or PIPE_ALL");
+  ffts_cross_core_sync(pipe, 1U | mode << 4 | flag << 8);
+}
+
+template <uint8_t mode = 0, pipe_t pipe = PIPE_S>
+void CrossCoreWaitFlag(uint16_t flag) {
+  wait_flag_dev(flag);
+}
+
+inline void WaitEvent(uint16_t flag) { wait_flag_dev(flag); }
+inline void SetSyncBaseAddr(uint64_t address) { set_ffts_base_addr(address); }
+
+/// `block` names the sender, in IBWait too.
+template <bool isAIVOnly = true>
+void IBSet(const GlobalTensor<int32_t>& global, const LocalTensor<int32_t>& local, int32_t block,
+           int32_t event) {
+  const Jit::Workspace workspace = Jit::lend(global, local);
+  Jit::__ascjit_meet_event(Jit::core(), Jit::here, &workspace, block, event, false);
+}
+
+template <bool isAIVOnly = true>
+void IBWait(const GlobalTensor<int32_t>& global, const LocalTensor<int32_t>& local, int32_t block,
+            int32_t event) {
+  const Jit::Workspace workspace = Jit::lend(global, local);
+  Jit::__ascjit_meet_event(Jit::core(), Jit::here, &workspace, block, event, true);
+}
+
+enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE, MAX };
+
+template <PipeMode mode>
+class GroupBarrier {
+  static_assert(mode == PipeMode::MTE3_MODE, "the Atlas A2's GroupBarrier has MTE3_MODE only");
+
+ public:
+  GroupBarrier(GM_ADDR workspace, uint32_t arrivers, uint32_t waiters)
+      : group_{workspace, arrivers, waiters} {}
+
+  void Arrive(uint32_t index) const { meet(group_, index, false); }
+  void Wait(uint32_t index) const { meet(group_, index, true); }
+  /// In bytes.
+  uint64_t GetWorkspaceLen() const {
+    return uint64_t{512} * (group_.arrivers > group_.waiters ? group_.arrivers : group_.waiters);
+  }
+
+ private:
+  /// By value, so that the object which holds this barrier does not escape.
+  static void meet(Jit::Group group, uint32_t index, bool wait) {
+    Jit::__ascjit_meet_group(Jit::core(), Jit::here, &group, index, wait);
+  }
+
+  Jit::Group group_;
+};
+
+}  // namespace AscendC

@@ -1,0 +1,60 @@
+#include "intrinsics/runtime/fiber.h"
+
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <utility>
+
+namespace ascjit::runtime {
+namespace {
+
+namespace context = boost::context;
+
+/// Far more than the device's. It also holds the block's copy of the kernel's globals.
+constexpr std::size_t stack_bytes = 1536 << 10;
+
+/// Lends one stack to block after block.
+struct LentStack {
+  context::stack_context stack;
+
+  context::stack_context allocate() const { return stack; }
+  void deallocate(context::stack_context& /*stack*/) const noexcept {}
+};
+
+/// Mapping a fiber's memory costs far more than a short block does, so a thread keeps those that it
+/// has had.
+thread_local std::unique_ptr<Fiber> spares;
+
+}  // namespace
+
+Fiber::Fiber() : stack_(context::protected_fixedsize_stack(stack_bytes).allocate()) {}
+
+Fiber::~Fiber() { context::protected_fixedsize_stack(stack_bytes).deallocate(stack_); }
+
+void Fiber::Recycle::operator()(Fiber* fiber) const noexcept {
+  fiber->next_spare_ = std::move(spares);
+  spares.reset(fiber);
+}
+
+Fiber::Pointer Fiber::make(Launch& launch, std::uint32_t block) {
+  if (!spares) spares = std::make_unique<Fiber>();
+  Pointer fiber(spares.release());
+  spares = std::move(fiber->next_spare_);
+
+  fiber->core_.attach(launch);
+  fiber->block_ = context::fiber(std::allocator_arg, LentStack{fiber->stack_},
+                                 [self = fiber.get(), block](context::fiber&& caller) {
+                                   self->caller_ = std::move(caller);
+                                   self->core_.run(block);
+                                   return std::move(self->caller_);
+                                 });
+  return fiber;
+}
+
+bool Fiber::resume() {
+  core_.make_current();
+  block_ = std::move(block_).resume();
+  return static_cast<bool>(block_);
+}
+
+void Fiber::pause() { caller_ = std::move(caller_).resume(); }
+
+}  // namespace ascjit::runtime

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <boost/context/fiber.hpp>
+#include <cstdint>
+#include <memory>
+
+#include "intrinsics/runtime/core.h"
+
+namespace ascjit::runtime {
+
+/// A core with a stack of its own, so that its block can pause. It belongs to one thread.
+class Fiber {
+ public:
+  /// Gives a fiber whose block has ended back to the thread's spares.
+  struct Recycle {
+    void operator()(Fiber* fiber) const noexcept;
+  };
+  using Pointer = std::unique_ptr<Fiber, Recycle>;
+
+  /// One that will run `block` when it is first resumed. Throws std::bad_alloc.
+  static Pointer make(Launch& launch, std::uint32_t block);
+
+  Fiber();
+  Fiber(const Fiber&) = delete;
+  Fiber& operator=(const Fiber&) = delete;
+  ~Fiber();
+
+  Core& core() { return core_; }
+
+  /// Runs the block until it pauses or ends. Returns false if it has ended.
+  bool resume();
+  /// Called by the block: goes back to the caller of resume().
+  void pause();
+
+ private:
+  Core core_;
+  boost::context::stack_context stack_;
+  boost::context::fiber block_;
+  boost::context::fiber caller_;
+  std::unique_ptr<Fiber> next_spare_;
+};
+
+}  // namespace ascjit::runtime
