@@ -16,6 +16,7 @@ target_sources(
           parse/flags.cpp
           parse/kernels.cpp
           parse/parse.cpp
+          parse/prune.cpp
           parse/signature.cpp
           parse/tokens.cpp
           ir/arguments.cpp

@@ -36,8 +36,8 @@ std::string main_text(const Request& request) {
 /// Parses the dialect and generates IR, with an entry function for each kernel that is wanted.
 class Action final : public clang::ASTFrontendAction {
  public:
-  Action(const Request& request, llvm::LLVMContext& context, Program& program)
-      : request_(request), context_(context), program_(program) {}
+  Action(const Request& request, Api api, llvm::LLVMContext& context, Program& program)
+      : request_(request), api_(api), context_(context), program_(program) {}
 
   Parsed result;
 
@@ -58,7 +58,7 @@ class Action final : public clang::ASTFrontendAction {
 
     // The parser comes first, as it installs the handlers of pragmas.
     clang::Parser parser(preprocessor, sema, /*SkipFunctionBodies=*/false);
-    tokens_ = read_tokens(preprocessor);
+    tokens_ = read_tokens(preprocessor, api_);
     if (compiler.getDiagnostics().hasFatalErrorOccurred()) return;
     preprocessor.EnterTokenStream(tokens_.all, /*DisableMacroExpansion=*/true, /*IsReinject=*/true);
     parser.Initialize();
@@ -124,6 +124,7 @@ class Action final : public clang::ASTFrontendAction {
   }
 
   const Request& request_;
+  Api api_;
   llvm::LLVMContext& context_;
   Program& program_;
   clang::CodeGenerator* generator_ = nullptr;
@@ -131,8 +132,8 @@ class Action final : public clang::ASTFrontendAction {
   Tokens tokens_;
 };
 
-Parsed run_clang(const Request& request, Library library, Files& files, llvm::LLVMContext& context,
-                 Program& program, Collector& collector) {
+Parsed run_clang(const Request& request, Library library, Api api, Files& files,
+                 llvm::LLVMContext& context, Program& program, Collector& collector) {
   const std::vector<std::string> flags = compiler_flags(request, library);
   std::vector<const char*> arguments(flags.size());
   std::ranges::transform(flags, arguments.begin(), &std::string::c_str);
@@ -148,7 +149,7 @@ Parsed run_clang(const Request& request, Library library, Files& files, llvm::LL
       request.name,
       llvm::MemoryBuffer::getMemBufferCopy(main_text(request), request.name).release());
 
-  Action action(request, context, program);
+  Action action(request, api, context, program);
   clang::CompilerInstance compiler(std::move(invocation));
   compiler.setVirtualFileSystem(files.mount());
   compiler.createDiagnostics(&collector, /*ShouldOwnClient=*/false);
@@ -160,11 +161,19 @@ Parsed run_clang(const Request& request, Library library, Files& files, llvm::LL
 
 Parsed parse(const Request& request, Files& files, llvm::LLVMContext& context, Program& program) {
   Collector collector;
-  Parsed parsed = run_clang(request, Library::ours, files, context, program, collector);
+  const auto run = [&](Library library, Api api) {
+    collector = {};
+    program.kernels.clear();
+    program.templates.clear();
+    return run_clang(request, library, api, files, context, program, collector);
+  };
+  Parsed parsed = run(Library::ours, Api::used);
   if (collector.missed_a_header()) {
     // Perhaps it is one of the system's: files with host code need those.
-    collector = {};
-    parsed = run_clang(request, Library::system, files, context, program, collector);
+    parsed = run(Library::system, Api::whole);
+  } else if (!parsed.module) {
+    // Clang explains an error better when it knows every name.
+    parsed = run(Library::ours, Api::whole);
   }
   if (!parsed.module) throw CompileError(collector.take());
   program.warnings = collector.take();

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "frontend/files.h"
+#include "frontend/parse/prune.h"
 
 namespace ascjit::frontend {
 namespace {
@@ -21,6 +22,9 @@ using clang::Token;
 class MacroShield final : public clang::PPCallbacks {
  public:
   explicit MacroShield(const clang::SourceManager& sources) : sources_(sources) {}
+
+  /// Whether the preprocessor is in one of our headers.
+  bool is_inside() const { return inside_; }
 
   void MacroDefined(const Token& name, const clang::MacroDirective* /*macro*/) override {
     clang::IdentifierInfo* info = name.getIdentifierInfo();
@@ -161,13 +165,18 @@ class Rewriter {
 
 }  // namespace
 
-Tokens read_tokens(clang::Preprocessor& preprocessor) {
-  std::vector<Token> tokens;
-  preprocessor.addPPCallbacks(std::make_unique<MacroShield>(preprocessor.getSourceManager()));
+Tokens read_tokens(clang::Preprocessor& preprocessor, Api api) {
+  auto owned = std::make_unique<MacroShield>(preprocessor.getSourceManager());
+  const MacroShield& shield = *owned;
+  preprocessor.addPPCallbacks(std::move(owned));
   preprocessor.EnterMainSourceFile();
+  std::vector<Token> tokens;
+  llvm::BitVector ours;
   do {
     preprocessor.Lex(tokens.emplace_back());
+    ours.push_back(shield.is_inside());
   } while (tokens.back().isNot(tok::eof));
+  if (api == Api::used) prune(tokens, ours, preprocessor.getIdentifierTable());
   // The parser may look past the end, where the preprocessor has nothing more to give.
   tokens.resize(tokens.size() + 32, Token(tokens.back()));
   return Rewriter(preprocessor, tokens).run();

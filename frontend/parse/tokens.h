@@ -14,6 +14,9 @@ namespace ascjit::frontend {
 /// The closing parentheses of the calls that were written as launches.
 using Launches = llvm::DenseSet<clang::SourceLocation>;
 
+/// How much of our headers the parser gets; see prune.h.
+enum class Api : std::uint8_t { used, whole };
+
 struct Tokens {
   std::vector<clang::Token> all;
   Launches launches;
@@ -21,6 +24,6 @@ struct Tokens {
 
 /// Preprocesses the whole source, and turns what is not C++ into C++: `kernel<<<config>>>(args)`
 /// and `[aicore]`. Working on expanded tokens covers macros and keeps every column exact.
-Tokens read_tokens(clang::Preprocessor& preprocessor);
+Tokens read_tokens(clang::Preprocessor& preprocessor, Api api);
 
 }  // namespace ascjit::frontend

@@ -1,0 +1,233 @@
+#include "frontend/parse/prune.h"
+
+#include <clang/Basic/IdentifierTable.h>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+
+#include <algorithm>
+#include <span>
+
+namespace ascjit::frontend {
+namespace {
+
+namespace tok = clang::tok;
+using Name = const clang::IdentifierInfo*;
+
+/// Names that the language, or the frontend, uses with no token to show it.
+constexpr llvm::StringRef implicit_names[] = {
+    "__ascjit_entry",   "__ascjit_launch", "align_val_t",   "begin",      "end",      "get",
+    "initializer_list", "nothrow_t",       "tuple_element", "tuple_size", "type_info"};
+
+/// Tokens that may go if `name` is never needed.
+struct Declaration {
+  std::size_t first;
+  std::size_t last;  ///< One past.
+  Name name;
+  std::size_t members = 0;  ///< The declarations that follow and lie inside it.
+  bool reachable = false;   ///< All that encloses it stays.
+  bool stays = false;
+};
+
+/// Cuts a stretch of our headers into declarations, by their shape alone.
+class Splitter {
+ public:
+  Splitter(std::span<const clang::Token> tokens, std::vector<Declaration>& found)
+      : tokens_(tokens), found_(found) {}
+
+  void split(std::size_t at, bool in_class) {
+    while (at < tokens_.size()) {
+      if (is(at, tok::r_brace) && in_class) return;
+      if (is(at, tok::kw_namespace) || (is(at, tok::kw_inline) && is(at + 1, tok::kw_namespace))) {
+        while (!is(at, tok::l_brace, tok::semi, tok::eof)) ++at;
+        ++at;
+      } else if (is(at, tok::kw_extern) && is(at + 1, tok::string_literal) &&
+                 is(at + 2, tok::l_brace)) {
+        at += 3;
+      } else if (is(at, tok::r_brace, tok::semi, tok::colon, tok::kw_public, tok::kw_protected,
+                    tok::kw_private) ||
+                 tokens_[at].isAnnotation()) {
+        ++at;
+      } else {
+        at = declaration(at, in_class);
+      }
+    }
+  }
+
+ private:
+  /// Past the end there is eof.
+  template <class... Kinds>
+  bool is(std::size_t at, Kinds... kinds) const {
+    const tok::TokenKind kind = at < tokens_.size() ? tokens_[at].getKind() : tok::eof;
+    return ((kind == kinds) || ...);
+  }
+
+  /// The position after this token, or after the brackets that it opens.
+  std::size_t skip(std::size_t at) const {
+    for (int depth = 0; at < tokens_.size();) {
+      depth += is(at, tok::l_paren, tok::l_square, tok::l_brace) ? 1 : 0;
+      depth -= is(at++, tok::r_paren, tok::r_square, tok::r_brace) ? 1 : 0;
+      if (depth <= 0) return at;
+    }
+    return at;
+  }
+
+  std::size_t skip_angles(std::size_t at) const {
+    for (int depth = 0; !is(at, tok::semi, tok::eof);) {
+      depth += is(at, tok::less)             ? 1
+               : is(at, tok::greater)        ? -1
+               : is(at, tok::greatergreater) ? -2
+                                             : 0;
+      at = skip(at);
+      if (depth <= 0) break;
+    }
+    return at;
+  }
+
+  /// What comes before a declaration's parameters, initialiser or body.
+  struct Head {
+    std::size_t end = 0;
+    Name name = nullptr;
+    bool is_class = false;
+    bool is_droppable_kind = false;  ///< Not a function, but known to have no effect by itself.
+    bool must_stay = false;
+  };
+
+  Head head(std::size_t at) const {
+    Head head;
+    while (!is(at, tok::equal, tok::l_brace, tok::semi, tok::colon, tok::kw_operator, tok::eof)) {
+      const bool after_name =
+          at != 0 && is(at - 1, tok::identifier, tok::greater, tok::greatergreater);
+      if (is(at, tok::l_paren, tok::l_square) && after_name && head.name != nullptr &&
+          !is(at + 1, tok::l_square)) {
+        break;
+      }
+      if (is(at, tok::identifier) && !tokens_[at].getIdentifierInfo()->isStr("final")) {
+        head.name = tokens_[at].getIdentifierInfo();
+      }
+      head.is_class |= is(at, tok::kw_struct, tok::kw_class, tok::kw_union);
+      head.is_droppable_kind |= is(at, tok::kw_using, tok::kw_typedef, tok::kw_constexpr);
+      head.must_stay |= is(at, tok::kw_virtual, tok::kw_friend, tok::kw_namespace, tok::comma,
+                           tok::kw_static_assert) ||
+                        (is(at, tok::kw_enum) && !is(at + 1, tok::kw_class));
+      at = is(at, tok::less) ? skip_angles(at) : skip(at);
+    }
+    head.must_stay |= head.name == nullptr || is(at, tok::kw_operator) ||
+                      (is(at, tok::l_paren) && is(at + 1, tok::star, tok::amp));
+    head.end = at;
+    return head;
+  }
+
+  /// Returns its end.
+  std::size_t declaration(std::size_t first, bool in_class) {
+    const Head start = head(first);
+    const bool is_function = is(start.end, tok::l_paren, tok::kw_operator);
+    bool must_stay = start.must_stay;
+    std::size_t body = 0;
+    std::size_t at = start.end;
+    while (!is(at, tok::semi, tok::eof)) {
+      must_stay |= is_function && body == 0 && is(at, tok::identifier) &&
+                   tokens_[at].getIdentifierInfo()->isStr("override");
+      const bool braces = is(at, tok::l_brace);
+      if (braces) body = at;
+      at = skip(at);
+      // After a member's initialiser in braces comes another, or the body.
+      if (braces && is_function && !is(at, tok::comma, tok::l_brace)) break;
+    }
+    if (is(at, tok::eof) && !is(at - 1, tok::r_brace)) return at;
+    const bool is_class = start.is_class && !is_function && (body == 0 || is(at - 1, tok::r_brace));
+    if (is(at, tok::semi)) ++at;
+
+    // A class keeps its data and its types, on which its layout depends.
+    if (must_stay || !(is_function || (!in_class && (is_class || start.is_droppable_kind))))
+      return at;
+    const std::size_t index = found_.size();
+    found_.push_back({first, at, start.name});
+    if (is_class && body != 0) Splitter(tokens_.first(at), found_).split(body + 1, true);
+    found_[index].members = found_.size() - index - 1;
+    return at;
+  }
+
+  std::span<const clang::Token> tokens_;
+  std::vector<Declaration>& found_;
+};
+
+/// Marks what stays, starting from the tokens that are in no declaration.
+class Marker {
+ public:
+  Marker(std::span<const clang::Token> tokens, std::vector<Declaration>& declarations)
+      : tokens_(tokens), declarations_(declarations) {
+    for (std::size_t i = 0; i < declarations.size(); ++i)
+      by_name_[declarations[i].name].push_back(i);
+  }
+
+  void need(Name name) {
+    const auto found = by_name_.find(name);
+    if (found == by_name_.end() || !needed_.insert(name).second) return;
+    pending_.append(found->second.begin(), found->second.end());
+  }
+
+  void run() {
+    enter(0, tokens_.size(), 0, declarations_.size());
+    while (!pending_.empty()) {
+      const std::size_t index = pending_.pop_back_val();
+      Declaration& declaration = declarations_[index];
+      if (!declaration.reachable || declaration.stays) continue;
+      declaration.stays = true;
+      enter(declaration.first, declaration.last, index + 1, index + 1 + declaration.members);
+    }
+  }
+
+ private:
+  /// Takes in some tokens that stay, but for the declarations from `inner` to `inner_end` in them.
+  void enter(std::size_t at, std::size_t last, std::size_t inner, std::size_t inner_end) {
+    while (at < last) {
+      if (inner < inner_end && declarations_[inner].first == at) {
+        Declaration& declaration = declarations_[inner];
+        declaration.reachable = true;
+        if (needed_.contains(declaration.name)) pending_.push_back(inner);
+        at = declaration.last;
+        inner += 1 + declaration.members;
+      } else if (const clang::Token& token = tokens_[at++]; token.is(tok::identifier)) {
+        need(token.getIdentifierInfo());
+      }
+    }
+  }
+
+  std::span<const clang::Token> tokens_;
+  std::vector<Declaration>& declarations_;
+  llvm::DenseMap<Name, llvm::SmallVector<std::size_t, 2>> by_name_;
+  llvm::DenseSet<Name> needed_;
+  llvm::SmallVector<std::size_t> pending_;
+};
+
+}  // namespace
+
+void prune(std::vector<clang::Token>& tokens, const llvm::BitVector& ours,
+           clang::IdentifierTable& identifiers) {
+  std::vector<Declaration> declarations;
+  for (int first = ours.find_first(); first >= 0;) {
+    const int next = ours.find_next_unset(first);
+    const std::size_t last = next >= 0 ? next : ours.size();
+    Splitter(std::span(tokens).first(last), declarations).split(first, false);
+    first = next >= 0 ? ours.find_next(next) : -1;
+  }
+
+  Marker marker(tokens, declarations);
+  for (const llvm::StringRef name : implicit_names) marker.need(&identifiers.get(name));
+  marker.run();
+
+  std::size_t kept = 0;
+  std::size_t at = 0;
+  const auto keep_until = [&](std::size_t end) {
+    while (at < end) tokens[kept++] = tokens[at++];
+  };
+  for (const Declaration& declaration : declarations) {
+    if (declaration.stays || declaration.first < at) continue;
+    keep_until(declaration.first);
+    at = declaration.last;
+  }
+  keep_until(tokens.size());
+  tokens.resize(kept);
+}
+
+}  // namespace ascjit::frontend
