@@ -7,7 +7,8 @@ target_link_libraries(ascjit PRIVATE Boost::context)
 target_include_directories(ascjit PRIVATE include)
 target_sources(
   ascjit
-  PRIVATE runtime/copy.cpp
+  PRIVATE runtime/compare.cpp
+          runtime/copy.cpp
           runtime/core.cpp
           runtime/crosscore.cpp
           runtime/deadlock.cpp
@@ -19,6 +20,7 @@ target_sources(
           runtime/levels.cpp
           runtime/local.cpp
           runtime/permute.cpp
+          runtime/positional.cpp
           runtime/print.cpp
           runtime/reduce.cpp
           runtime/scheduler.cpp
@@ -31,6 +33,8 @@ target_sources(
 set(simd_sources
     level.cpp
     permute.cpp
+    parts.cpp
+    positional.cpp
     reduce.cpp
     sort.cpp
     sweep.cpp

@@ -4,6 +4,7 @@
 
 #include <ascjit_device/arithmetic.h>
 #include <ascjit_device/cast.h>
+#include <ascjit_device/compare.h>
 #include <ascjit_device/copy.h>
 #include <ascjit_device/crosscore.h>
 #include <ascjit_device/debug.h>

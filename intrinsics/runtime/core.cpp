@@ -63,6 +63,7 @@ void Core::run(std::uint32_t block) {
   shapes.clear();
   pad_value = 0;
   system_workspace = launch_->job().system_workspace;
+  compare_mask = last_sum = last_extreme = 0;
 
   make_current();
   if (_setjmp(exit_) == 0) launch_->job().entry(this, launch_->job().args);

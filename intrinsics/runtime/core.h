@@ -67,6 +67,9 @@ class Core : public abi::Core {
 
   abi::Site site = abi::here;  ///< Of the call being served.
   std::uint64_t pad_value = 0;
+  simd::LaneMask compare_mask = 0;  ///< The register that Compare and SetCmpMask fill.
+  std::uint64_t last_sum = 0;       ///< See __ascjit_accumulator.
+  std::uint64_t last_extreme = 0;
   std::string output;
   Task* task = nullptr;  ///< Set if the block is a fiber.
   std::vector<std::array<std::byte, abi::shape_bytes>> shapes;

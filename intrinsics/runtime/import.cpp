@@ -19,10 +19,12 @@ std::vector<Import> imports() {
       {"__ascjit_find_buffer", reinterpret_cast<void*>(&find_buffer)},
   };
   for (const auto part : {
+           compare_imports,
            copy_imports,
            crosscore_imports,
            dump_imports,
            permute_imports,
+           positional_imports,
            print_imports,
            reduce_imports,
            shape_imports,

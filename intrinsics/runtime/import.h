@@ -38,10 +38,12 @@ Import make_import(std::string_view name) {
 #define ASCJIT_IMPORT(name) make_import<decltype(abi::__ascjit_##name), name>("__ascjit_" #name)
 
 // Each file's share of imports().
+std::vector<Import> compare_imports();
 std::vector<Import> copy_imports();
 std::vector<Import> crosscore_imports();
 std::vector<Import> dump_imports();
 std::vector<Import> permute_imports();
+std::vector<Import> positional_imports();
 std::vector<Import> print_imports();
 std::vector<Import> reduce_imports();
 std::vector<Import> shape_imports();

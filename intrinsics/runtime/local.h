@@ -46,4 +46,20 @@ inline std::uint32_t checked_count(std::int32_t count, std::string_view what = "
   return static_cast<std::uint32_t>(count);
 }
 
+/// As above; with no `mask`, the call has a count, and `repeats` is that.
+inline simd::Coverage cover(Core& core, const abi::Mask* mask, std::int32_t repeats,
+                            std::uint32_t lanes) {
+  if (mask != nullptr)
+    return cover(core, *mask, checked_count(repeats, "number of repeats"), lanes);
+  core.reset_mask();
+  return simd::cover_count(checked_count(repeats), lanes);
+}
+
+/// Faults if the chip lacks the formula.
+inline simd::Sweep sweep_of(const Core& core, abi::Formula formula) {
+  const simd::Sweep sweep = core.loops().find_sweep(formula);
+  if (sweep == nullptr) throw Fault{explain_unsupported(formula)};
+  return sweep;
+}
+
 }  // namespace ascjit::runtime

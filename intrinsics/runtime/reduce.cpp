@@ -1,5 +1,6 @@
-// Reductions of a whole tensor to one value.
+// Reductions of a whole tensor, and of its repeats, blocks or pairs.
 
+#include <algorithm>
 #include <cstring>
 
 #include "intrinsics/runtime/import.h"
@@ -11,9 +12,12 @@ namespace {
 using abi::Address;
 using abi::Formula;
 
-/// Writes `count` elements of the reduced type, each from the low bits of a result.
-void store(const Core& core, Formula formula, Address dst,
-           std::initializer_list<std::uint64_t> results) {
+/// Writes a value and perhaps its index as elements of the reduced type, and keeps them in a
+/// register.
+void store(Core& core, Formula formula, Address dst, std::initializer_list<std::uint64_t> results) {
+  const std::uint64_t index = results.size() > 1 ? results.begin()[1] : 0;
+  const bool is_sum = abi::op_of(formula) == abi::Op::reduce_sum;
+  (is_sum ? core.last_sum : core.last_extreme) = index << 32 | *results.begin();
   const std::uint32_t size = abi::bits_of(abi::dst_of(formula)) / 8;
   std::byte* to = in_ub(core, {dst, results.size() * size, Access::write, size});
   for (const std::uint64_t result : results) {
@@ -46,11 +50,7 @@ void reduce(Core& core, std::uint32_t done, Formula formula, std::int32_t count,
 
 void reduce_repeats(Core& core, Formula formula, Address dst, Address src, const abi::Mask* mask,
                     std::int32_t repeats, std::int32_t repeat_stride, bool with_index) {
-  const std::uint32_t lanes = abi::lanes_of(formula);
-  if (mask == nullptr) core.reset_mask();
-  const simd::Coverage coverage =
-      mask == nullptr ? simd::cover_count(checked_count(repeats), lanes)
-                      : cover(core, *mask, checked_count(repeats, "number of repeats"), lanes);
+  const simd::Coverage coverage = cover(core, mask, repeats, abi::lanes_of(formula));
   if (coverage.repeats == 0) return;
   simd::Reduction reduction =
       describe(core, formula, src, checked_count(repeat_stride, "stride"), coverage);
@@ -60,10 +60,60 @@ void reduce_repeats(Core& core, Formula formula, Address dst, Address src, const
   store(core, formula, dst, {result, core.loops().find_lane(reduction, result)});
 }
 
+std::uint16_t checked_stride(std::int32_t stride) {
+  if (stride < 0 || stride > UINT16_MAX)
+    fail("is given a stride of {}, outside 0 to 65535", stride);
+  return static_cast<std::uint16_t>(stride);
+}
+
+void reduce_parts(Core& core, Formula formula, abi::Part part, abi::Order order, Address dst,
+                  Address src, const abi::Mask* mask, std::int32_t repeats, std::int32_t dst_stride,
+                  std::int32_t block_stride, std::int32_t repeat_stride) {
+  if (repeats > UINT8_MAX && core.counter_mode == 0) {
+    fail("is given {} repeats; a call has at most 255\nsplit the call, or use counter mode",
+         repeats);
+  }
+  if (order > abi::Order::index) fail("is given an unknown order ({})", static_cast<int>(order));
+  const simd::Coverage coverage = cover(core, mask, repeats, abi::lanes_of(formula));
+  if (coverage.repeats == 0) return;
+
+  const std::uint32_t bits = abi::bits_of(abi::src_of(formula));
+  const std::uint32_t result_bytes = abi::result_bytes(order, bits / 8);
+  const int shift = __builtin_ctz(abi::part_lanes(part, coverage.lanes));
+  const auto written = [&](simd::LaneMask lanes) {
+    return (((simd::lane_end(lanes) - 1) >> shift) + 1) * result_bytes;
+  };
+  const std::uint32_t unit = (coverage.lanes >> shift) * result_bytes;
+  const std::uint64_t stride = std::uint64_t{checked_stride(dst_stride)} * unit;
+  const std::uint64_t last = (coverage.repeats - 1) * stride;
+  const std::uint64_t extent =
+      std::max(last + written(coverage.last_mask),
+               coverage.repeats > 1 ? last - stride + written(coverage.mask) : 0);
+  const abi::Strides strides =
+      abi::strides(checked_stride(block_stride), checked_stride(repeat_stride));
+
+  const std::uint64_t extreme = core.loops().reduce_parts({
+      .formula = formula,
+      .part = part,
+      .order = order,
+      .src = strided(core, src, Access::read, bits, strides, coverage),
+      .coverage = coverage,
+      .dst = in_ub(core, {dst, extent, Access::write, std::min(unit, abi::block_bytes)}),
+      .dst_stride = stride,
+  });
+  if (part == abi::Part::repeat && abi::op_of(formula) != abi::Op::reduce_sum)
+    core.last_extreme = extreme;
+}
+
+std::uint64_t accumulator(Core& core, bool extreme) {
+  return extreme ? core.last_extreme : core.last_sum;
+}
+
 }  // namespace
 
 std::vector<Import> reduce_imports() {
-  return {ASCJIT_IMPORT(reduce), ASCJIT_IMPORT(reduce_repeats)};
+  return {ASCJIT_IMPORT(reduce), ASCJIT_IMPORT(reduce_repeats), ASCJIT_IMPORT(reduce_parts),
+          ASCJIT_IMPORT(accumulator)};
 }
 
 }  // namespace ascjit::runtime

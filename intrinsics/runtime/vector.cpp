@@ -10,12 +10,6 @@ using abi::Address;
 using abi::Formula;
 using abi::Strides;
 
-simd::Sweep sweep_of(const Core& core, Formula formula) {
-  const simd::Sweep sweep = core.loops().find_sweep(formula);
-  if (sweep == nullptr) throw Fault{explain_unsupported(formula)};
-  return sweep;
-}
-
 constexpr Access access_of(int operand) { return operand == 0 ? Access::write : Access::read; }
 
 /// Whether each source is dst itself or apart from it.

@@ -10,6 +10,9 @@ constinit const Loops loops = {
     .walk = walk,
     .reduce = reduce,
     .find_lane = find_lane,
+    .reduce_parts = reduce_parts,
+    .count_up = count_up,
+    .requantize = requantize,
     .combine = combine,
 };
 

@@ -25,6 +25,10 @@ void walk_dense(Sweep sweep, const Streams& operands, std::uint64_t scalar, std:
 void walk(Sweep sweep, const Streams& operands, std::uint64_t scalar, const Coverage& coverage);
 std::uint64_t reduce(const Reduction& reduction);
 std::uint32_t find_lane(const Reduction& reduction, std::uint64_t bits);
+std::uint64_t reduce_parts(const PartReduction& reduction);
+void count_up(abi::Type type, std::uint64_t first, const Stream& dst, const Coverage& coverage);
+void requantize(const Stream& dst, const Stream& src, const std::uint64_t* factors,
+                const Coverage& coverage);
 void combine(abi::Atomic op, abi::Type type, std::byte* dst, const std::byte* src,
              std::size_t count);
 

@@ -3,7 +3,7 @@
 // What the runtime knows of the vector code. Every other file in this folder is compiled once for
 // each ISA level, in a namespace of that level's name. Callers have checked all bounds.
 
-#include <ascjit_device/abi.h>
+#include <ascjit_device/vector_abi.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -50,6 +50,17 @@ struct Reduction {
 struct PermuteLoops;
 struct SortLoops;
 
+/// A reduction of each repeat, block or pair.
+struct PartReduction {
+  abi::Formula formula{};
+  abi::Part part{};
+  abi::Order order{};
+  Stream src;
+  Coverage coverage;
+  std::byte* dst = nullptr;
+  std::size_t dst_stride = 0;  ///< Bytes.
+};
+
 struct Loops {
   const PermuteLoops* permute;
   const SortLoops* sort;
@@ -63,6 +74,13 @@ struct Loops {
   std::uint64_t (*reduce)(const Reduction&);
   /// The first covered lane, counted over all repeats, that holds the result `bits`.
   std::uint32_t (*find_lane)(const Reduction&, std::uint64_t bits);
+  /// For the extremes of repeats, returns the extreme of all, with its lane in the high word.
+  std::uint64_t (*reduce_parts)(const PartReduction&);
+  /// Lane i, counted over all repeats, gets the scalar `first` plus i.
+  void (*count_up)(abi::Type, std::uint64_t first, const Stream& dst, const Coverage&);
+  /// Turns each block of int16 into the first 16 bytes of one of dst, with a factor for each lane.
+  void (*requantize)(const Stream& dst, const Stream& src, const std::uint64_t* factors,
+                     const Coverage&);
   /// dst = op(dst, src) on `count` elements of `type`, with no access past their end.
   void (*combine)(abi::Atomic op, abi::Type type, std::byte* dst, const std::byte* src,
                   std::size_t count);

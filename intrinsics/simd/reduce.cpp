@@ -7,31 +7,6 @@
 namespace ascjit::simd::ASCJIT_LEVEL {
 namespace {
 
-/// Calls visit(pointer) for each repeat, made contiguous and with `neutral` in its masked lanes.
-template <class Word, class Visit>
-void for_each_repeat(const Stream& src, const Coverage& coverage, Word neutral, Visit visit) {
-  const LaneMask all = first_lanes(coverage.lanes);
-  std::size_t repeat = 0;
-  if (coverage.mask == all && is_contiguous(src, coverage.lanes)) {
-    const std::size_t whole = coverage.repeats - (coverage.last_mask == all ? 0 : 1);
-    for (; repeat < whole; ++repeat) visit(src.data + repeat * src.repeat_stride);
-  }
-  for (; repeat < coverage.repeats; ++repeat) {
-    const LaneMask mask = repeat + 1 == coverage.repeats ? coverage.last_mask : coverage.mask;
-    alignas(64) std::byte stage[abi::repeat_bytes];
-    gather(stage, src, repeat, lane_end(mask));
-    for (std::size_t lane = 0; lane < coverage.lanes; lane += step_lanes) {
-      std::byte* place = stage + lane * sizeof(Word);
-      write(place, choose(static_cast<Bits<step_lanes>>(mask >> lane), read<Vec<Word>>(place),
-                          Vec<Word>(neutral)));
-    }
-    visit(stage);
-  }
-}
-
-template <Type type>
-using Word = std::conditional_t<abi::bits_of(type) == 16, std::uint16_t, std::uint32_t>;
-
 /// Adds the repeats' totals as a tree over adjacent pairs, like the carries of a binary counter.
 template <Type type>
 std::uint64_t sum_tree(const Reduction& reduction) {

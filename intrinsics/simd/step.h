@@ -83,6 +83,13 @@ Vec<Value<abi::src_of(f)>> tensor_or_scalar(const void* from, std::uint64_t scal
   }
 }
 
+/// The arithmetic of an op that converts its result.
+constexpr Op before_cast(Op op) {
+  if (op == Op::add_relu_cast) return Op::add_relu;
+  if (op == Op::sub_relu_cast) return Op::sub_relu;
+  return op == Op::mul_cast ? Op::mul : op;
+}
+
 /// All sources are read before dst is written. `settled` may be false if only arithmetic on the
 /// same type will see the result.
 template <Formula f>
@@ -102,6 +109,14 @@ void step(void* dst, const void* from_a, const void* from_b, const void* from_c,
       if (settled) result = settle(result);
     }
     store<to, rounding>(dst, result);
+  } else if constexpr (before_cast(op) != op) {
+    Vec<Stored<from>> between;
+    step<abi::formula(before_cast(op), from, from)>(&between, from_a, from_b, nullptr, 0, false);
+    step<abi::formula(Op::cast, to, from)>(dst, &between, nullptr, nullptr, 0, settled);
+  } else if constexpr (op == Op::add_deq_relu) {
+    const auto sum = by_register(apply<Op::add, std::int32_t>, a, load<from>(from_b), a);
+    const auto result = by_register(relu<float>, cast<to, from, Rounding::even>(sum, scalar));
+    store<to>(dst, settled ? settle(result) : result);
   } else if constexpr (op == Op::shift_left || op == Op::shift_right) {
     store<to>(dst, shift<op, mode == 1>(a, scalar));
   } else if constexpr (to == Type::bit) {

@@ -68,13 +68,17 @@ auto join(V low, V high) {
 
 /// An integer with a bit for each of `lanes`.
 template <std::size_t lanes>
-using Bits = std::conditional_t<lanes == 8, std::uint8_t,
+using Bits = std::conditional_t<lanes <= 8, std::uint8_t,
                                 std::conditional_t<lanes == 16, std::uint16_t, std::uint32_t>>;
 
 /// Packs the result of a comparison.
 template <class V>
 Bits<lane_count<V>> to_bits(V flags) {
-  return as<Bits<lane_count<V>>>(convert<bool>(flags));
+  if constexpr (lane_count<V> == 4) {
+    return to_bits(join(flags, V{}));
+  } else {
+    return as<Bits<lane_count<V>>>(convert<bool>(flags));
+  }
 }
 
 /// Takes a lane from `yes` where its bit is set.

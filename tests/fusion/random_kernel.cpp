@@ -18,6 +18,8 @@ struct VectorOp {
   const char* name;
   const char* operands;
   std::vector<DType> types;
+  bool reads_dst = false;
+  bool two_types = false;  ///< Its template takes dst's type and the sources'.
 };
 
 /// To put a new op to the test, add its row.
@@ -25,14 +27,36 @@ const std::vector<VectorOp>& vector_ops() {
   static const std::vector<DType> reals{f16, f32};
   static const std::vector<DType> numbers{f16, f32, i16, i32};
   static const std::vector<VectorOp> ops{
-      {"Add", "$A, $B", numbers},      {"Sub", "$A, $B", numbers},     {"Mul", "$A, $B", numbers},
-      {"Max", "$A, $B", numbers},      {"Min", "$A, $B", numbers},     {"Div", "$A, $B", reals},
-      {"And", "$A, $B", {i16}},        {"Or", "$A, $B", {i16}},        {"Not", "$A", {i16}},
-      {"Adds", "$A, $K", numbers},     {"Muls", "$A, $K", numbers},    {"Maxs", "$A, $K", numbers},
-      {"Mins", "$A, $K", numbers},     {"LeakyRelu", "$A, $K", reals}, {"Abs", "$A", reals},
-      {"Relu", "$A", {f16, f32, i32}}, {"Exp", "$A", reals},           {"Ln", "$A", reals},
-      {"Sqrt", "$A", reals},           {"Rsqrt", "$A", reals},         {"Reciprocal", "$A", reals},
+      {"Add", "$A, $B", numbers},
+      {"Sub", "$A, $B", numbers},
+      {"Mul", "$A, $B", numbers},
+      {"Max", "$A, $B", numbers},
+      {"Min", "$A, $B", numbers},
+      {"Div", "$A, $B", reals},
+      {"And", "$A, $B", {i16, i32}},
+      {"Or", "$A, $B", {i16, i32}},
+      {"Not", "$A", {i16}},
+      {"Adds", "$A, $K", numbers},
+      {"Muls", "$A, $K", numbers},
+      {"Maxs", "$A, $K", numbers},
+      {"Mins", "$A, $K", numbers},
+      {"LeakyRelu", "$A, $K", reals},
+      {"Abs", "$A", reals},
+      {"Relu", "$A", {f16, f32, i32}},
+      {"Exp", "$A", reals},
+      {"Ln", "$A", reals},
+      {"Sqrt", "$A", reals},
+      {"Rsqrt", "$A", reals},
+      {"Reciprocal", "$A", reals},
       {"Duplicate", "$K", numbers},
+      {"AddRelu", "$A, $B", {f16, f32, i16}},
+      {"SubRelu", "$A, $B", {f16, f32, i16}},
+      {"ShiftLeft", "$A, $K", {i16, i32}},
+      {"ShiftRight", "$A, $K", {i16, i32}},
+      {"FusedMulAdd", "$A, $B", reals, true},
+      {"FusedMulAddRelu", "$A, $B", reals, true},
+      {"MulAddDst", "$A, $B", reals, true, true},
+      {"Axpy", "$A, $K", reals, true, true},
   };
   return ops;
 }
@@ -243,7 +267,8 @@ class Writer {
   /// With `covers`, the op writes all of the first `n` elements.
   void elementwise(Buffer& dst, DType dtype, bool covers) {
     const VectorOp* op = nullptr;
-    while (op == nullptr || std::ranges::count(op->types, dtype) == 0) {
+    while (op == nullptr || std::ranges::count(op->types, dtype) == 0 ||
+           (op->reads_dst && !holds(dst, dtype))) {
       op = &vector_ops()[random_.bits() % vector_ops().size()];
     }
     const Buffer& a = *readable(dtype);
@@ -278,8 +303,9 @@ class Writer {
     const std::string tail =
         ", " + number(1, 3) + (tensors == 1 ? ", " + strides : ", {" + strides + "}") + ")";
     const std::string type = spelling(dtype);
-    const std::string preset =
-        op.name + ("<" + type + ", false>") + head + "MASK_PLACEHOLDER" + tail;
+    const std::string preset = op.name +
+                               ("<" + type + (op.two_types ? ", " + type : "") + ", false>") +
+                               head + "MASK_PLACEHOLDER" + tail;
     switch (random_.between(0, 4)) {
       case 0:
         return line(op.name + head + "bits" + tail);
@@ -313,6 +339,47 @@ class Writer {
     wrote(dst, to);
   }
 
+  /// A conversion to or from an integer type, or one that adds first.
+  void other_cast() {
+    const Buffer& src = *latest_;
+    Buffer& dst = any_buffer();
+    if (&src == &dst && !dst.full) return;
+    const DType from = src.dtype;
+    const std::string a = view(src, from);
+    const DType to = from == f32   ? random_.pick({f16, f32, i16, i32})
+                     : from == f16 ? random_.pick({i16, i32})
+                                   : random_.pick({f16, f32});
+    const std::string head = "(" + view(dst, to, false) + ", " + a + ", ";
+    if (to == f16 && from != i16) {
+      const std::string b = view(*readable(from), from);
+      if (from == i32) line("SetDeqScale(" + scalar(f16) + ")");
+      line((from == i32 ? "AddDeqRelu" : random_.pick({"AddReluCast", "SubReluCast"})) + head + b +
+           ", n)");
+    } else {
+      line("Cast" + head + "RoundMode::CAST_" + random_.pick({"RINT", "FLOOR", "ROUND"}) + ", n)");
+    }
+    wrote(dst, to);
+  }
+
+  /// A comparison, and a selection by its bits.
+  void selection(DType dtype) {
+    const auto tensor = [&] { return view(*readable(dtype), dtype); };
+    const std::string bits = "scratch.Get<uint8_t>(), ";
+    const std::string left = bits + tensor() + ", ";
+    const std::string mode =
+        std::string(", CMPMODE::") + random_.pick({"LT", "GT", "EQ", "LE", "GE", "NE"}) + ", n)";
+    line(random_.one_in(2) ? "Compare(" + left + tensor() + mode
+                           : "CompareScalar(" + left + scalar(dtype) + mode);
+    Buffer& dst = any_buffer();
+    std::string call = "Select(" + view(dst, dtype, false) + ", " + bits;
+    call += tensor() + ", ";
+    call += random_.one_in(2) ? scalar(dtype) + ", SELMODE::VSEL_TENSOR_SCALAR_MODE"
+                              : tensor() + (hazard() ? ", SELMODE::VSEL_CMPMASK_SPR"
+                                                     : ", SELMODE::VSEL_TENSOR_TENSOR_MODE");
+    line(call + ", n)");
+    wrote(dst, dtype);
+  }
+
   void reduction(DType dtype) {
     Buffer& dst = any_buffer();
     const std::string name = random_.pick({"Sum", "Sum", "Max", "Min"});
@@ -321,7 +388,7 @@ class Writer {
          spelling(dtype) + ">(), " + (hazard() ? "less" : "n") +
          (name != "Sum" && dst.full && hazard(2) ? ", true)" : ")"));
     if (dtype == dtype_) {
-      line("s = " + dst.name + ".GetValue(0)");
+      line(name == "Sum" && hazard(2) ? "s = GetAccVal<T>()" : "s = " + dst.name + ".GetValue(0)");
       line("Muls(" + dst.name + ", " + view(*readable(dtype), dtype) + ", s, n)");
       wrote(dst, dtype);
     }
@@ -380,6 +447,10 @@ class Writer {
       conditional();
     } else if (dtype == bf16 || random_.one_in(6)) {
       cast();
+    } else if (latest_->dtype != bf16 && random_.one_in(10)) {
+      other_cast();
+    } else if (is_floating(dtype) && random_.one_in(8)) {
+      selection(dtype);
     } else if (is_floating(dtype) && random_.one_in(8)) {
       reduction(dtype);
     } else {

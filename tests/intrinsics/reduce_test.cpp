@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <map>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -186,6 +188,139 @@ TEST_P(Reduce, PartialSumThatOverflowsGivesInfinity) {
     at += 2;
   }
   EXPECT_TRUE(c.gives(reduction("sum", f16), {0x7C00}));
+}
+
+/// A reduction of each repeat, block or pair.
+struct Partial {
+  std::string call;                      ///< With $MASK and $SET, as for in_repeat_forms.
+  std::uint32_t parts;                   ///< In a repeat; 0 for pairs.
+  Real (*choose)(Real, Real) = nullptr;  ///< Null for a sum.
+  std::string fields =
+      "v";  ///< Of a result: v for its value, i for its index, I for that in 32 bits.
+};
+
+std::vector<Partial> partials() {
+  const std::string strides =
+      ", call.dst.repeat_stride, call.src0.block_stride, call.src0.repeat_stride";
+  const std::string whole = "<S, $SET>(dst, src0, $MASK, call.repeats" + strides;
+  const std::string others = "<S, $SET>(dst, src0, call.repeats, $MASK" + strides + ")";
+  return {{"WholeReduceSum" + whole + ")", 1},
+          {"WholeReduceMax" + whole + ")", 1, maximum, "vi"},
+          {"WholeReduceMin" + whole + ", ReduceOrder::ORDER_INDEX_VALUE)", 1, minimum, "iv"},
+          {"WholeReduceMax" + whole + ", ReduceOrder::ORDER_ONLY_VALUE)", 1, maximum},
+          {"WholeReduceMin" + whole + ", ReduceOrder(Order_t::ONLY_VALUE))", 1, minimum},
+          {"WholeReduceMax" + whole + ", ReduceOrder::ORDER_ONLY_INDEX)", 1, maximum, "I"},
+          {"BlockReduceSum" + others, 8},
+          {"BlockReduceMax" + others, 8, maximum},
+          {"BlockReduceMin" + others, 8, minimum},
+          {"PairReduceSum" + others, 0}};
+}
+
+/// Runs the repeats in order, each reading before it writes.
+Image model_partial(const Partial& op, Case c) {
+  const std::uint32_t lanes = lanes_per_repeat(c.dtype, c.dtype);
+  const std::uint32_t size = op.parts == 0 ? 2 : lanes / op.parts;
+  const DType field = op.fields == "I" ? u32 : c.dtype;
+  const std::size_t result_bytes = op.fields.size() * size_of(field);
+  const auto repeats = c.repeats();
+  for (std::size_t repeat = 0; repeat < repeats.size(); ++repeat) {
+    std::vector<Real> values(lanes, 0);
+    std::map<std::uint32_t, std::uint32_t> best;  // a lane for each part that has any
+    for (const std::uint32_t lane : repeats[repeat]) {
+      values[lane] = c.at(repeat, lane);
+      std::uint32_t& held = best.try_emplace(lane / size, lane).first->second;
+      if (op.choose &&
+          encode(c.dtype, op.choose(values[held], values[lane])) != encode(c.dtype, values[held]))
+        held = lane;
+    }
+    for (const auto& [part, lane] : best) {
+      const auto first = values.begin() + part * size;
+      const Real value = op.choose ? values[lane] : tree_sum(c.dtype, {first, first + size});
+      const std::size_t at =
+          c.call.dst.offset +
+          (repeat * c.call.dst.repeat_stride * (lanes / size) + part) * result_bytes;
+      for (std::size_t i = 0; i < op.fields.size(); ++i) {
+        c.image.store(field, at + i * size_of(field),
+                      op.fields[i] == 'v' ? encode(c.dtype, value) : lane);
+      }
+    }
+  }
+  return c.image;
+}
+
+Case random_partial_case(Random& random, DType dtype, Form form) {
+  Call call = random_call(random, form, dtype, dtype);
+  Image image = lay_out(random, call, dtype);
+  const std::uint32_t kind = random.between(0, 3);
+  for (std::size_t at = 0; at < image.size(); at += size_of(dtype)) {
+    if (kind == 0) {
+      image.store(
+          dtype, at,
+          encode(dtype, random.pick({0.0, -0.0, -HUGE_VAL, -HUGE_VAL, HUGE_VAL, HUGE_VAL})));
+    } else if (kind == 1 || (kind == 2 && !random.one_in(100))) {
+      image.store(dtype, at, random.ordinary(dtype));
+    }
+  }
+  call.dst.repeat_stride = random.pick({0, 1, 1, 1, 2, 3});
+  if (random.one_in(4)) call.dst.offset = call.src0.offset;
+  image.resize(image.size() + 8 * repeat_bytes);
+  return {dtype, call, image};
+}
+
+TEST_P(Reduce, RepeatsBlocksAndPairsInEveryForm) {
+  const std::vector<Partial> ops = partials();
+  for (const DType dtype : {f16, f32}) {
+    std::string source;
+    for (std::size_t i = 0; i < ops.size(); ++i)
+      source += local_kernel("op" + std::to_string(i), dtype, dtype, in_repeat_forms(ops[i].call));
+    const Module module = compile(source);
+    for (std::size_t i = 0; i < ops.size(); ++i) {
+      for (int n = 0; n < 90; ++n) {
+        const Case c = random_partial_case(random(), dtype, repeat_forms[n % repeat_forms.size()]);
+        ASSERT_TRUE(call_gives(module.kernel("op" + std::to_string(i)), c.call, c.image, dtype,
+                               model_partial(ops[i], c)))
+            << ops[i].call;
+      }
+    }
+  }
+}
+
+/// Runs `statements` on floats: `x` holds 0 to 255, but 900 at index 200. Returns the first `count`
+/// of `z`.
+std::vector<float> results_of(const std::string& statements, std::size_t count) {
+  std::vector<float> image(512);
+  std::iota(image.begin() + 256, image.end(), 0);
+  image[256 + 200] = 900;
+  EveryIsa::compile(
+      local_kernel("run", f32, f32, "auto z = dst, x = dst[256], work = dst[64];" + statements))
+      .kernel()
+      .launch(1, image, 2048, Call{});
+  image.resize(count);
+  return image;
+}
+
+TEST_P(Reduce, RepeatReduceSumTakesItsStridesInAnotherOrder) {
+  EXPECT_EQ(results_of("RepeatReduceSum(z, x, 2, 9, 0, 3, 2, 1);", 4),
+            (std::vector<float>{28 + 24, 0, 92 + 32, 0}));
+}
+
+TEST_P(Reduce, RegistersKeepTheLastSumAndExtreme) {
+  EXPECT_EQ(results_of(R"(
+    const auto keep = [&](int at) {
+      float value, index;
+      GetReduceMaxMinCount(value, index);
+      z(at) = value, z(at + 1) = __builtin_bit_cast(uint32_t, index);
+    };
+    ReduceSum(work, x, work[8], 130);
+    WholeReduceMax(work, x, 64, 4, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE);
+    z(0) = GetAccVal<float>();
+    keep(1);
+    ReduceMax(work, x, work[8], 100, true);
+    keep(3);
+    ReduceSum(work, x, work[8], 4);
+    z(5) = GetReduceRepeatSumSpr<float>();)",
+                       6),
+            (std::vector<float>{129 * 65, 900, 200, 99, 99, 6}));
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ std::string operands(const Op& op) {
 }
 
 std::string every_form_body(const Op& op) {
-  std::string body = "switch (call.form) {\n";
+  std::string body = op.setup + "switch (call.form) {\n";
   if (!op.symbol.empty()) {
     body += R"(
       case Form::whole:
@@ -72,7 +72,8 @@ std::string every_form_body(const Op& op) {
       {{"SYMBOL", op.symbol},
        {"OP", op.name},
        {"ARGS", operands(op)},
-       {"TYPES", op.takes == Takes::tensor_and_mode || op.dst != op.src ? "D, S" : "D"},
+       {"TYPES",
+        op.two_types || op.takes == Takes::tensor_and_mode || op.dst != op.src ? "D, S" : "D"},
        {"STRIDES",
         op.takes == Takes::scalar ? "call.dst.block_stride, call.dst.repeat_stride" : strides}});
 }
@@ -147,6 +148,7 @@ testing::AssertionResult form_matches(Random& random, const Kernel& kernel, cons
     if (i == 0 && form == Form::count) {  // More repeats than one instruction can have.
       call.count += 256 * lanes_per_repeat(op.dst, op.src);
     }
+    if (op.scalar) call.scalar = op.scalar(random);
     const std::uint32_t bytes = place(random, op, call);
     const auto first =
         pool.begin() + std::ptrdiff_t{8} * random.between(0, (pool.size() - bytes) / 8);
@@ -184,7 +186,7 @@ KERNEL $NAME(GM_ADDR out, GM_ADDR a, GM_ADDR b, uint64_t scalar_bits, uint32_t t
     in1.EnQue(next1);
     LocalTensor<S> src0 = in0.DeQue<S>(), src1 = in1.DeQue<S>();
     LocalTensor<D> dst = results.AllocTensor<D>();
-    $CALL;
+    $SETUP $CALL;
     results.EnQue(dst);
     in0.FreeTensor(src0);
     in1.FreeTensor(src1);
@@ -198,6 +200,7 @@ KERNEL $NAME(GM_ADDR out, GM_ADDR a, GM_ADDR b, uint64_t scalar_bits, uint32_t t
                      {"DST", spelling(op.dst)},
                      {"SRC", spelling(op.src)},
                      {"TILE", std::to_string(stream_tile)},
+                     {"SETUP", op.setup},
                      {"CALL", op.name.empty() ? "dst = src0 " + op.symbol + " src1"
                                               : op.name + "(dst, " + operands(op) + ", n)"}});
 }
@@ -214,7 +217,7 @@ testing::AssertionResult stream_matches(Random& random, const Kernel& kernel, co
     }
   }
   const Image b = random.awkward_image(op.src, a.size() * size_of(op.src));
-  const Bits scalar = random.ordinary(op.src);
+  const Bits scalar = op.scalar ? op.scalar(random) : random.ordinary(op.src);
   Image out(a.size() * size_of(op.dst));
   kernel.launch(1, out, Image::of(op.src, a), b, scalar, a.size() / stream_tile);
 

@@ -35,6 +35,9 @@ struct Op {
   int float_ulps = 0;  ///< See within_float_ulps. 0 asks for the correctly rounded result.
   DType dst = DType::f32;
   DType src = DType::f32;
+  bool two_types = false;  ///< Its template takes both types even when they are the same.
+  std::string setup{};     ///< Statements that come before the call, and may use `scalar`.
+  std::function<Bits(Random&)> scalar{};  ///< For an op that takes only some scalars.
 };
 
 /// Each op once for each type.

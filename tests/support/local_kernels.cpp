@@ -111,6 +111,33 @@ Call random_call(Random& random, Form form, DType dst, DType src) {
   return call;
 }
 
+Image lay_out(Random& random, Call& call, DType dtype) {
+  const std::uint32_t lanes = lanes_per_repeat(dtype, dtype);
+  const std::size_t repeats = active_lanes(call, lanes).size();
+  std::uint32_t end = block_bytes * random.between(0, 3);
+  for (Operand* operand : {&call.dst, &call.src0, &call.src1}) {
+    operand->offset = end;
+    end += extent(*operand, dtype, repeats, lanes) + repeat_bytes;
+  }
+  return random.awkward_image(dtype, end);
+}
+
+testing::AssertionResult call_gives(const Kernel& kernel, const Call& call, Image image,
+                                    DType dtype, const Image& expected) {
+  kernel.launch(1, image, image.size(), call);
+  return same_elements(dtype, image, expected) << "\n" << kernel.name() << ": " << call;
+}
+
+std::string in_repeat_forms(const std::string& statement) {
+  const auto with = [&](const char* mask, const char* set) {
+    return substitute(statement, {{"MASK", mask}, {"SET", set}}) + "; break;\n";
+  };
+  return "switch (call.form) {\ncase Form::count: case Form::whole: break;\n"
+         "case Form::lanes: case Form::counter: " +
+         with("uint64_t{call.count}", "true") + "case Form::bits: " + with("mask", "true") +
+         "default: " + with("MASK_PLACEHOLDER", "false") + "}\n";
+}
+
 std::ostream& operator<<(std::ostream& out, const Call& call) {
   constexpr std::array forms{"count",   "whole",        "lanes",       "bits",
                              "counter", "preset_lanes", "preset_bits", "preset_counter"};

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <ascjit/dtype.h>
+#include <ascjit/kernel.h>
+#include <gtest/gtest.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <ostream>
@@ -38,6 +41,20 @@ std::uint32_t extent(const Operand& operand, DType dtype, std::size_t repeats, s
 /// A call with a random count, mask, repeats and strides (0, overlapping and gapped ones among
 /// them). Forms without strides get the contiguous ones. The offsets are left to the caller.
 Call random_call(Random& random, Form form, DType dst, DType src);
+
+/// Gives dst and the two sources places apart, with room for `dtype` elements, and returns an image
+/// of awkward values that holds them.
+Image lay_out(Random& random, Call& call, DType dtype);
+/// Whether a local_kernel turns `image` into `expected`. Differences are shown as `dtype`.
+testing::AssertionResult call_gives(const Kernel& kernel, const Call& call, Image image,
+                                    DType dtype, const Image& expected);
+
+/// The forms with a mask and repeats.
+inline constexpr std::array repeat_forms{Form::lanes,       Form::bits,
+                                         Form::counter,     Form::preset_lanes,
+                                         Form::preset_bits, Form::preset_counter};
+/// A switch over those forms. In `statement`, $MASK is the mask argument and $SET is isSetMask.
+std::string in_repeat_forms(const std::string& statement);
 
 std::ostream& operator<<(std::ostream& out, const Call& call);
 

@@ -4,6 +4,26 @@
 // bit mask, followed by repeats and strides.
 
 #include <ascjit_device/repeat.h>
+#include <ascjit_device/vector_abi.h>
+
+namespace ascjit::device {
+
+/// Kernels combine the bytes that Compare gives. The vector unit takes those two at a time.
+template <Op op, bool set_mask, class T>
+void bitwise(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& a,
+             const AscendC::LocalTensor<T>& b, Lanes lanes, Repeats repeats,
+             const AscendC::BinaryRepeatParams& params) {
+  if constexpr (__is_integral(T) && sizeof(T) == 1) {
+    using Pairs = AscendC::LocalTensor<uint16_t>;
+    if (!repeats.given) lanes.number -= static_cast<int32_t>(lanes.number) / 2;
+    binary<op, set_mask>(Pairs(dst.address_), Pairs(a.address_), Pairs(b.address_), lanes, repeats,
+                         params);
+  } else {
+    binary<op, set_mask>(dst, a, b, lanes, repeats, params);
+  }
+}
+
+}  // namespace ascjit::device
 
 namespace AscendC {
 
@@ -46,13 +66,13 @@ void Min(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T
 template <class T, bool isSetMask = true>
 void And(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
          Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
-  Jit::binary<Jit::Op::bit_and, isSetMask>(dst, a, b, lanes, repeats, params);
+  Jit::bitwise<Jit::Op::bit_and, isSetMask>(dst, a, b, lanes, repeats, params);
 }
 
 template <class T, bool isSetMask = true>
 void Or(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
         Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
-  Jit::binary<Jit::Op::bit_or, isSetMask>(dst, a, b, lanes, repeats, params);
+  Jit::bitwise<Jit::Op::bit_or, isSetMask>(dst, a, b, lanes, repeats, params);
 }
 
 template <class T, bool isSetMask = true>
@@ -200,6 +220,43 @@ void Duplicate(const LocalTensor<T>& dst, Jit::Scalar<T> scalar, Jit::Lanes lane
   constexpr Jit::Formula f = Jit::checked_formula<Jit::Op::duplicate, T>();
   Jit::map<isSetMask>(f, lanes, repeats, Jit::to_bits(scalar),
                       Jit::operand(dst.address_, block_stride, repeat_stride));
+}
+
+/// Element i, counted over whole repeats, gets first + i.
+template <class T>
+void CreateVecIndex(const LocalTensor<T>& dst, Jit::Scalar<T> first, Jit::Lanes lanes,
+                    Jit::Repeats repeats = {}, uint16_t block_stride = 1,
+                    uint8_t repeat_stride = 8) {
+  constexpr Jit::Formula f = Jit::checked_formula<Jit::Op::adds, T>();
+  const Jit::Mask mask = Jit::mask_for<T>(lanes);
+  Jit::__ascjit_count_up(Jit::core(), Jit::here, Jit::dst_of(f), Jit::to_bits(first),
+                         Jit::use(dst.address_), Jit::strides(block_stride, repeat_stride),
+                         repeats.given ? &mask : nullptr,
+                         repeats.given ? repeats.times : static_cast<int32_t>(lanes.number));
+}
+
+/// Strides as in UnaryRepeatParams. Unlike DataCopy's, they are not gaps.
+struct CopyRepeatParams {
+  constexpr CopyRepeatParams() = default;
+  constexpr CopyRepeatParams(uint16_t dst_block, uint16_t src_block, uint16_t dst_repeat,
+                             uint16_t src_repeat)
+      : dstStride(dst_block),
+        srcStride(src_block),
+        dstRepeatSize(dst_repeat),
+        srcRepeatSize(src_repeat) {}
+  uint16_t dstStride = 1;
+  uint16_t srcStride = 1;
+  uint16_t dstRepeatSize = 8;
+  uint16_t srcRepeatSize = 8;
+};
+
+template <class T, bool isSetMask = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes, uint8_t repeats,
+          const CopyRepeatParams& params) {
+  constexpr Jit::Formula f = Jit::checked_formula<Jit::Op::copy, T>();
+  Jit::map<isSetMask>(f, lanes, repeats, 0,
+                      Jit::operand(dst.address_, params.dstStride, params.dstRepeatSize),
+                      Jit::operand(src.address_, params.srcStride, params.srcRepeatSize));
 }
 
 }  // namespace AscendC

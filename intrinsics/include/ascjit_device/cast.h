@@ -3,6 +3,22 @@
 // Conversions between element types.
 
 #include <ascjit_device/repeat.h>
+#include <ascjit_device/vector_abi.h>
+
+namespace ascjit::device {
+
+/// Without a `mask`, `repeats` counts elements.
+template <bool by_lane, bool upper, class Dst, class Src>
+void requantize(const AscendC::LocalTensor<Dst>& dst, const AscendC::LocalTensor<Src>& src,
+                const Mask* mask, int32_t repeats, const AscendC::UnaryRepeatParams& p) {
+  static_assert(__is_same(Src, int16_t) && __is_integral(Dst) && sizeof(Dst) == 1,
+                "the Atlas A2 does not support CastDeq on these types");
+  __ascjit_requantize(core(), here, by_lane, upper, use(dst.address_), use(src.address_),
+                      strides(p.dstBlkStride, p.dstRepStride),
+                      strides(p.srcBlkStride, p.srcRepStride), mask, repeats);
+}
+
+}  // namespace ascjit::device
 
 namespace AscendC {
 
@@ -33,7 +49,93 @@ void Cast(const LocalTensor<Dst>& dst, const LocalTensor<Src>& src, RoundMode mo
                       Jit::operand(src.address_, params.srcBlkStride, params.srcRepStride));
 }
 
-/// The factor that Cast applies from int32_t to half.
+template <class Dst, class Src, bool isSetMask = true>
+void AddReluCast(const LocalTensor<Dst>& dst, const LocalTensor<Src>& a, const LocalTensor<Src>& b,
+                 Jit::Lanes lanes, Jit::Repeats repeats = {},
+                 const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::add_relu_cast, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class Dst, class Src, bool isSetMask = true>
+void SubReluCast(const LocalTensor<Dst>& dst, const LocalTensor<Src>& a, const LocalTensor<Src>& b,
+                 Jit::Lanes lanes, Jit::Repeats repeats = {},
+                 const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::sub_relu_cast, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+template <class Dst, class Src, bool isSetMask = true>
+void MulCast(const LocalTensor<Dst>& dst, const LocalTensor<Src>& a, const LocalTensor<Src>& b,
+             Jit::Lanes lanes, Jit::Repeats repeats = {}, const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::mul_cast, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+/// dst = relu((a + b) * scale)
+template <class Dst, class Src, bool isSetMask = true>
+void AddDeqRelu(const LocalTensor<Dst>& dst, const LocalTensor<Src>& a, const LocalTensor<Src>& b,
+                Jit::Lanes lanes, Jit::Repeats repeats = {},
+                const BinaryRepeatParams& params = {}) {
+  Jit::binary<Jit::Op::add_deq_relu, isSetMask>(dst, a, b, lanes, repeats, params,
+                                                Jit::core()->deq_scale);
+}
+
+template <bool isSetMask>
+void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& a,
+                const LocalTensor<int32_t>& b, Jit::Lanes lanes, uint8_t repeats,
+                const BinaryRepeatParams& params) {
+  AddDeqRelu<half, int32_t, isSetMask>(dst, a, b, lanes, repeats, params);
+}
+
+/// The factor that Cast, CastDeq and AddDeqRelu apply from int32_t to half.
 inline void SetDeqScale(half scale) { Jit::core()->deq_scale = Jit::to_bits(scale); }
+
+/// What CastDeq applies to every int16_t.
+inline void SetDeqScale(float scale, int16_t offset, bool is_signed) {
+  Jit::core()->deq_scale = Jit::deq_factor(scale, offset, is_signed);
+}
+
+inline constexpr uint8_t VDEQ_TENSOR_SIZE = Jit::deq_lanes;
+
+struct VdeqInfo {
+  VdeqInfo() = default;
+  VdeqInfo(const float* scales, const int16_t* offsets, const bool* sign_modes) {
+    __builtin_memcpy(vdeqScale, scales, sizeof vdeqScale);
+    __builtin_memcpy(vdeqOffset, offsets, sizeof vdeqOffset);
+    __builtin_memcpy(vdeqSignMode, sign_modes, sizeof vdeqSignMode);
+  }
+  float vdeqScale[VDEQ_TENSOR_SIZE] = {};
+  int16_t vdeqOffset[VDEQ_TENSOR_SIZE] = {};
+  bool vdeqSignMode[VDEQ_TENSOR_SIZE] = {};
+};
+
+/// What CastDeq applies to each lane of a block. `table` gets the factors, and must keep them.
+template <class T>
+void SetDeqScale(const LocalTensor<T>& table, const VdeqInfo& info) {
+  static_assert(sizeof(T) == 8, "SetDeqScale takes a tensor of uint64_t");
+  for (uint32_t i = 0; i < VDEQ_TENSOR_SIZE; ++i) {
+    table.SetValue(i, Jit::deq_factor(info.vdeqScale[i], info.vdeqOffset[i], info.vdeqSignMode[i]));
+  }
+  Jit::core()->deq_scale = Jit::deq_table | Jit::use(table.address_);
+}
+
+/// Each block of int16_t gives half of a block of dst: with `halfBlock`, its last 16 bytes.
+template <class Dst, class Src, bool isVecDeq = true, bool halfBlock = true>
+void CastDeq(const LocalTensor<Dst>& dst, const LocalTensor<Src>& src, uint32_t count) {
+  if constexpr (__is_same(Dst, half) && __is_same(Src, int32_t)) {
+    Cast(dst, src, RoundMode::CAST_NONE, count);
+  } else {
+    Jit::requantize<isVecDeq, halfBlock>(dst, src, nullptr, count, {});
+  }
+}
+
+template <class Dst, class Src, bool isSetMask = true, bool isVecDeq = true, bool halfBlock = true>
+void CastDeq(const LocalTensor<Dst>& dst, const LocalTensor<Src>& src, Jit::Lanes lanes,
+             uint8_t repeats, const UnaryRepeatParams& params) {
+  if constexpr (__is_same(Dst, half) && __is_same(Src, int32_t)) {
+    Cast<Dst, Src, isSetMask>(dst, src, RoundMode::CAST_NONE, lanes, repeats, params);
+  } else {
+    const Jit::Mask mask = Jit::mask_for<Src>(lanes, isSetMask);
+    Jit::requantize<isVecDeq, halfBlock>(dst, src, &mask, repeats, params);
+  }
+}
 
 }  // namespace AscendC

@@ -68,6 +68,10 @@ enum class Op : uint8_t {
   bit_xor,
   add_relu,
   sub_relu,
+  add_relu_cast,
+  sub_relu_cast,
+  mul_cast,
+  add_deq_relu,  // takes s too
   compare,
   // f(a, b, c), where c is dst's old value or a tensor of bits
   mul_add_dst,
@@ -187,6 +191,12 @@ constexpr bool is_supported(Formula f) {
            (real || (src == Type::i32 && relation == Relation::eq));
   }
   if (mode != 0 && !(op == Op::shift_right && mode == 1)) return false;
+  if (op == Op::add_relu_cast || op == Op::sub_relu_cast) {
+    return src == Type::f32 ? dst == Type::f16
+                            : dst == Type::i8 && (src == Type::f16 || src == Type::i16);
+  }
+  if (op == Op::mul_cast) return src == Type::f16 && (dst == Type::i8 || dst == Type::u8);
+  if (op == Op::add_deq_relu) return src == Type::i32 && dst == Type::f16;
   if (dst != src) {
     return (op == Op::axpy || op == Op::mul_add_dst) && dst == Type::f32 && src == Type::f16;
   }
@@ -207,11 +217,11 @@ constexpr bool is_supported(Formula f) {
     case Op::add_relu:
     case Op::sub_relu:
       return real || src == Type::i16;
-    case Op::bit_and:
-    case Op::bit_or:
     case Op::bit_xor:
     case Op::bit_not:
       return src == Type::i16 || src == Type::u16;
+    case Op::bit_and:
+    case Op::bit_or:
     case Op::shift_left:
     case Op::shift_right:
       return whole || raw;

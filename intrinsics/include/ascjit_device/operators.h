@@ -1,8 +1,9 @@
 #pragma once
 
-// Operators on whole tensors: `dst = a + b` covers dst.GetSize() elements.
+// Operators on whole tensors: `dst = a + b` covers dst.GetSize() elements, and `dst = a < b`
+// covers a.GetSize().
 
-#include <ascjit_device/repeat.h>
+#include <ascjit_device/compare.h>
 
 namespace ascjit::device {
 
@@ -11,10 +12,18 @@ struct Expression {
   AscendC::LocalTensor<T> a;
   AscendC::LocalTensor<T> b;
 
-  void store(const AscendC::LocalTensor<T>& dst) const {
-    binary<op, true>(dst, a, b, dst.GetSize(), {}, {});
+  template <class Dst>
+  void store(const AscendC::LocalTensor<Dst>& dst) const {
+    if constexpr (op == Op::compare) {
+      AscendC::Compare(dst, a, b, static_cast<AscendC::CMPMODE>(mode), a.GetSize());
+    } else {
+      binary<op, true>(dst, a, b, dst.GetSize(), {}, {});
+    }
   }
 };
+
+template <Relation relation, class T>
+using Comparison = Expression<Op::compare, T, static_cast<uint32_t>(relation)>;
 
 }  // namespace ascjit::device
 
@@ -52,6 +61,36 @@ Jit::Expression<Jit::Op::bit_and, T> operator&(const LocalTensor<T>& a, const Lo
 
 template <class T>
 Jit::Expression<Jit::Op::bit_xor, T> operator^(const LocalTensor<T>& a, const LocalTensor<T>& b) {
+  return {a, b};
+}
+
+template <class T>
+Jit::Comparison<Jit::Relation::lt, T> operator<(const LocalTensor<T>& a, const LocalTensor<T>& b) {
+  return {a, b};
+}
+
+template <class T>
+Jit::Comparison<Jit::Relation::gt, T> operator>(const LocalTensor<T>& a, const LocalTensor<T>& b) {
+  return {a, b};
+}
+
+template <class T>
+Jit::Comparison<Jit::Relation::eq, T> operator==(const LocalTensor<T>& a, const LocalTensor<T>& b) {
+  return {a, b};
+}
+
+template <class T>
+Jit::Comparison<Jit::Relation::le, T> operator<=(const LocalTensor<T>& a, const LocalTensor<T>& b) {
+  return {a, b};
+}
+
+template <class T>
+Jit::Comparison<Jit::Relation::ge, T> operator>=(const LocalTensor<T>& a, const LocalTensor<T>& b) {
+  return {a, b};
+}
+
+template <class T>
+Jit::Comparison<Jit::Relation::ne, T> operator!=(const LocalTensor<T>& a, const LocalTensor<T>& b) {
   return {a, b};
 }
 

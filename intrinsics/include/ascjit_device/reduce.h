@@ -1,9 +1,13 @@
 #pragma once
 
-// Reductions of a whole tensor to one value. Results do not pass through `work`, which the device
-// uses as scratch; it keeps its contents.
+// Reductions: of a whole tensor to one value, and of each repeat, block or pair. Results do not
+// pass through `work`, which the device uses as scratch; it keeps its contents.
 
 #include <ascjit_device/repeat.h>
+#include <ascjit_device/vector_abi.h>
+
+/// ReduceOrder as the vendor's compiler spells it.
+enum Order_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
 
 namespace ascjit::device {
 
@@ -20,9 +24,14 @@ void reduce(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& s
   }
 }
 
-template <class T>
-Mask mask_for(const Lanes& lanes, bool set_mask = true) {
-  return lanes.mask(set_mask, repeat_bytes / sizeof(T));
+template <Op op, bool set_mask, class T>
+void reduce_parts(Part part, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
+                  const Lanes& lanes, int32_t repeats, int32_t dst_stride, int32_t block_stride,
+                  int32_t repeat_stride, Order order = Order::value) {
+  constexpr Formula f = checked_formula<op, T>();
+  const Mask mask = mask_for<T>(lanes, set_mask);
+  __ascjit_reduce_parts(core(), here, f, part, order, use(dst.address_), use(src.address_), &mask,
+                        repeats, dst_stride, block_stride, repeat_stride);
 }
 
 }  // namespace ascjit::device
@@ -70,6 +79,109 @@ void ReduceMin(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
                Jit::Lanes lanes, int32_t repeats, int32_t repeat_stride, bool with_index = false) {
   const Jit::Mask mask = Jit::mask_for<T>(lanes);
   Jit::reduce<Jit::Op::reduce_min>(dst, src, &mask, repeats, repeat_stride, with_index);
+}
+
+/// The result of the last ReduceSum.
+template <class T>
+T GetAccVal() {
+  Jit::checked_formula<Jit::Op::reduce_sum, T>();
+  return Jit::from_bits<T>(Jit::__ascjit_accumulator(Jit::core(), Jit::here, false));
+}
+
+template <class T>
+T GetReduceRepeatSumSpr() {
+  return GetAccVal<T>();
+}
+
+/// The extreme that the last ReduceMax, ReduceMin, WholeReduceMax or WholeReduceMin met, and the
+/// bits of its index.
+template <class T>
+void GetReduceMaxMinCount(T& value, T& index) {
+  Jit::checked_formula<Jit::Op::reduce_max, T>();
+  const uint64_t both = Jit::__ascjit_accumulator(Jit::core(), Jit::here, true);
+  value = Jit::from_bits<T>(both);
+  index = Jit::from_bits<T>(both >> 32);
+}
+
+template <class T>
+void GetReduceRepeatMaxMinSpr(T& value, T& index) {
+  GetReduceMaxMinCount(value, index);
+}
+
+/// In the order of abi::Order.
+enum class ReduceOrder : uint8_t {
+  ORDER_VALUE_INDEX,
+  ORDER_INDEX_VALUE,
+  ORDER_ONLY_VALUE,
+  ORDER_ONLY_INDEX
+};
+
+// `dst_stride` counts what one repeat gives. The Whole forms take the mask before the repeats, and
+// the others after them.
+
+template <class T, bool isSetMask = true>
+void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes,
+                    int32_t repeats, int32_t dst_stride, int32_t block_stride,
+                    int32_t repeat_stride) {
+  Jit::reduce_parts<Jit::Op::reduce_sum, isSetMask>(Jit::Part::repeat, dst, src, lanes, repeats,
+                                                    dst_stride, block_stride, repeat_stride);
+}
+
+template <class T, bool isSetMask = true>
+void WholeReduceMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes,
+                    int32_t repeats, int32_t dst_stride, int32_t block_stride,
+                    int32_t repeat_stride, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {
+  Jit::reduce_parts<Jit::Op::reduce_max, isSetMask>(Jit::Part::repeat, dst, src, lanes, repeats,
+                                                    dst_stride, block_stride, repeat_stride,
+                                                    static_cast<Jit::Order>(order));
+}
+
+template <class T, bool isSetMask = true>
+void WholeReduceMin(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Lanes lanes,
+                    int32_t repeats, int32_t dst_stride, int32_t block_stride,
+                    int32_t repeat_stride, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {
+  Jit::reduce_parts<Jit::Op::reduce_min, isSetMask>(Jit::Part::repeat, dst, src, lanes, repeats,
+                                                    dst_stride, block_stride, repeat_stride,
+                                                    static_cast<Jit::Order>(order));
+}
+
+template <class T, bool isSetMask = true>
+void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats,
+                     int32_t lanes, int32_t /*dst_block_stride*/, int32_t block_stride,
+                     int32_t dst_stride, int32_t repeat_stride) {
+  WholeReduceSum<T, isSetMask>(dst, src, lanes, repeats, dst_stride, block_stride, repeat_stride);
+}
+
+template <class T, bool isSetMask = true>
+void BlockReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats,
+                    Jit::Lanes lanes, int32_t dst_stride, int32_t block_stride,
+                    int32_t repeat_stride) {
+  Jit::reduce_parts<Jit::Op::reduce_sum, isSetMask>(Jit::Part::block, dst, src, lanes, repeats,
+                                                    dst_stride, block_stride, repeat_stride);
+}
+
+template <class T, bool isSetMask = true>
+void BlockReduceMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats,
+                    Jit::Lanes lanes, int32_t dst_stride, int32_t block_stride,
+                    int32_t repeat_stride) {
+  Jit::reduce_parts<Jit::Op::reduce_max, isSetMask>(Jit::Part::block, dst, src, lanes, repeats,
+                                                    dst_stride, block_stride, repeat_stride);
+}
+
+template <class T, bool isSetMask = true>
+void BlockReduceMin(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats,
+                    Jit::Lanes lanes, int32_t dst_stride, int32_t block_stride,
+                    int32_t repeat_stride) {
+  Jit::reduce_parts<Jit::Op::reduce_min, isSetMask>(Jit::Part::block, dst, src, lanes, repeats,
+                                                    dst_stride, block_stride, repeat_stride);
+}
+
+template <class T, bool isSetMask = true>
+void PairReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats,
+                   Jit::Lanes lanes, int32_t dst_stride, int32_t block_stride,
+                   int32_t repeat_stride) {
+  Jit::reduce_parts<Jit::Op::reduce_sum, isSetMask>(Jit::Part::pair, dst, src, lanes, repeats,
+                                                    dst_stride, block_stride, repeat_stride);
 }
 
 }  // namespace AscendC

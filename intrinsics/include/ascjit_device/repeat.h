@@ -77,6 +77,16 @@ void SetVectorMask(int32_t length) {
 
 inline void ResetMask() { SetVectorMask<uint8_t>(FULL_MASK, FULL_MASK); }
 
+namespace AscendCUtils {
+
+template <class T, bool isSetMask = true, class... Words>
+void SetMask(Words... words) {
+  if constexpr (isSetMask) SetVectorMask<T>(words...);
+}
+using AscendC::ResetMask;
+
+}  // namespace AscendCUtils
+
 }  // namespace AscendC
 
 namespace ascjit::device {
@@ -110,6 +120,11 @@ struct Repeats {
 };
 
 // NOLINTEND(google-explicit-constructor)
+
+template <class T>
+Mask mask_for(const Lanes& lanes, bool set_mask = true) {
+  return lanes.mask(set_mask, repeat_bytes / sizeof(T));
+}
 
 struct Operand {
   Address address = 0;
@@ -173,11 +188,12 @@ void unary(const AscendC::LocalTensor<Dst>& dst, const AscendC::LocalTensor<Src>
 template <Op op, bool set_mask, class Dst, class Src>
 void binary(const AscendC::LocalTensor<Dst>& dst, const AscendC::LocalTensor<Src>& a,
             const AscendC::LocalTensor<Src>& b, const Lanes& lanes, Repeats repeats,
-            const AscendC::BinaryRepeatParams& p) {
+            const AscendC::BinaryRepeatParams& p, uint64_t scalar = 0) {
   constexpr Formula f = checked_formula<op, Dst, Src>();
   constexpr bool reads_dst = operand_type(f, 3) != Type::none;
   const Operand out = operand(dst.address_, p.dstBlkStride, p.dstRepStride);
-  map<set_mask>(f, lanes, repeats, 0, out, operand(a.address_, p.src0BlkStride, p.src0RepStride),
+  map<set_mask>(f, lanes, repeats, scalar, out,
+                operand(a.address_, p.src0BlkStride, p.src0RepStride),
                 operand(b.address_, p.src1BlkStride, p.src1RepStride), reads_dst ? out : Operand{});
 }
 
