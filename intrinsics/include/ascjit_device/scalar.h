@@ -98,9 +98,9 @@ ASCJIT_ROUNDING(int64_t)
 ASCJIT_ROUNDING(uint64_t)
 #undef ASCJIT_ROUNDING
 
-struct AscendCUtils {
-  static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * 8; }
-};
+namespace AscendCUtils {
+constexpr int32_t GetBitSize(int32_t bytes) { return bytes * 8; }
+}  // namespace AscendCUtils
 
 template <int bit>
 int64_t ScalarGetCountOfValue(uint64_t value) {
