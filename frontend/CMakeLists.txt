@@ -3,6 +3,7 @@ target_sources(
   PRIVATE compile.cpp
           files.cpp
           fusion/call.cpp
+          fusion/fixed.cpp
           fusion/flow.cpp
           fusion/fusion.cpp
           fusion/group.cpp

@@ -83,6 +83,17 @@ void decode_vector(Call& call, const Facts& facts) {
   }
 }
 
+/// LLVM looks only one step behind a phi, and merged calls get their arguments through those.
+llvm::KnownBits known_bits(const llvm::Value* value, const llvm::DataLayout& layout) {
+  const auto* phi = llvm::dyn_cast<llvm::PHINode>(value);
+  if (phi == nullptr) return llvm::computeKnownBits(value, layout);
+  llvm::KnownBits known = llvm::computeKnownBits(phi->getIncomingValue(0), layout);
+  for (const llvm::Value* choice : phi->incoming_values()) {
+    known = known.intersectWith(llvm::computeKnownBits(choice, layout));
+  }
+  return known;
+}
+
 void decode_copy(Call& call) {
   constexpr unsigned address_at = 3;
   constexpr unsigned bytes_at = 6;
@@ -93,7 +104,7 @@ void decode_copy(Call& call) {
   if (call.kind == Kind::copy_out) return;
 
   const llvm::KnownBits known =
-      llvm::computeKnownBits(call.argument(Call::padding_at), call.instruction->getDataLayout());
+      known_bits(call.argument(Call::padding_at), call.instruction->getDataLayout());
   if (abi::left_of(static_cast<abi::Padding>(known.getMaxValue().getZExtValue())) != 0) {
     call.obstacle = "it may pad on the left";
   }

@@ -14,6 +14,10 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
+#include <functional>
+
+#include "frontend/fusion/fixed.h"
+
 namespace ascjit::frontend::fusion {
 namespace {
 
@@ -36,10 +40,11 @@ class Search {
         group_(group),
         place_(place),
         writer_(group.calls[place.last_writer]),
-        builder_(group.anchor()) {}
+        builder_(group.anchor()),
+        fixed_(context.dominators, context.loops, group.anchor()) {}
 
   bool finds_a_read() {
-    if (place_.freed_bytes != nullptr) place_.must_fit.push_back(widen(place_.freed_bytes));
+    if (place_.freed_bytes != nullptr) place_.must_fit.push_back(fixed_.get(place_.freed_bytes));
     freed_bytes_ = place_.freed_bytes;
     llvm::SmallVector<std::pair<llvm::Instruction*, Path>> pending = {
         {group_.anchor()->getNextNode(), {place_.freed_bytes != nullptr, false}}};
@@ -81,10 +86,10 @@ class Search {
     const llvm::StringRef import = import_name(instruction);
     if (import == "freed") {
       llvm::Value* bytes = instruction.getOperand(1);
-      if (!path.freed && is_here(instruction.getOperand(0), path) && is_fixed(bytes)) {
+      if (!path.freed && is_here(instruction.getOperand(0), path) && fixed_.contains(bytes)) {
         path.freed = true;
         freed_bytes_ = bytes;
-        place_.must_fit.push_back(widen(bytes));
+        place_.must_fit.push_back(fixed_.get(bytes));
       }
       return Verdict::go_on;
     }
@@ -133,7 +138,7 @@ class Search {
   }
 
   bool overwrites(const Call& call, Path path) const {
-    return (!path.looped || is_fixed(writer_.amount)) &&
+    return (!path.looped || fixed_.contains(writer_.amount)) &&
            covers(call, call.operands[0], writer_, writer_.operands[0]);
   }
 
@@ -153,10 +158,8 @@ class Search {
     }
     // A raw pointer does not show which tensor it came from, and may outlive a FreeTensor.
     if (address == nullptr) return Verdict::read;
-    if (!is_fixed(address) && is_visibly_inside(address)) return Verdict::read;
-    return visit_range(address, bytes, path, [&](llvm::Value* amount) {
-      return builder_.CreateZExt(amount, builder_.getInt64Ty());
-    });
+    if (!fixed_.contains(address) && is_visibly_inside(address)) return Verdict::read;
+    return visit_range(address, bytes, path, std::identity());
   }
 
   /// A read that starts at `address`, and may go any distance.
@@ -166,8 +169,11 @@ class Search {
 
   template <class ToBytes>
   Verdict visit_range(llvm::Value* address, llvm::Value* amount, Path path, ToBytes to_bytes) {
-    if (!is_fixed(address) || !is_fixed(amount)) return visit_shapeless(address, path);
-    llvm::Value* bytes = to_bytes(recompute(amount));
+    llvm::Value* most = fixed_.contains(address) ? fixed_.upper_bound(amount) : nullptr;
+    if (most == nullptr) return visit_shapeless(address, path);
+    // A mere bound could fail the guard for nothing.
+    if (path.freed && !fixed_.contains(amount)) return visit_shapeless(address, path);
+    llvm::Value* bytes = to_bytes(most);
     const std::optional<std::uint64_t> size = constant_of(bytes);
     const auto [base, offset] = split_address(address);
     const auto [own_base, own_offset] = split_address(place_.address);
@@ -184,7 +190,7 @@ class Search {
       if (close || (distance < 0 && size)) return Verdict::read;
     }
     if (is_visibly_inside(address)) return Verdict::read;
-    const std::pair range(widen(address), bytes);
+    const std::pair range(fixed_.get(address), bytes);
     if (!llvm::is_contained(place_.must_miss, range)) place_.must_miss.push_back(range);
     return Verdict::go_on;
   }
@@ -197,7 +203,7 @@ class Search {
   }
 
   bool is_here(const llvm::Value* address, Path path) const {
-    return address == place_.address && (!path.looped || is_fixed(place_.address));
+    return address == place_.address && (!path.looped || fixed_.contains(place_.address));
   }
 
   /// Whether the address is the place's own, or plainly an index into it.
@@ -208,7 +214,7 @@ class Search {
         freed_bytes_ != nullptr ? constant_of(freed_bytes_) : std::nullopt;
     const auto distance = static_cast<std::uint64_t>(offset - own_offset);
     if (base == own_base) return distance < size.value_or(abi::block_bytes);
-    if (is_fixed(address)) return false;
+    if (fixed_.contains(address)) return false;
     // The place's address plus an index that changes.
     if (own_base == nullptr) return distance < size.value_or(abi::block_bytes);
     const auto* sum = llvm::dyn_cast_or_null<llvm::BinaryOperator>(base);
@@ -217,46 +223,12 @@ class Search {
            });
   }
 
-  /// Whether the value is the same all through a block's run, and can be had at the group.
-  bool is_fixed(const llvm::Value* value, int depth = 0) const {
-    constexpr int deepest = 10;
-    const auto* instruction = llvm::dyn_cast<llvm::Instruction>(value);
-    if (instruction == nullptr || is_settled(*instruction)) return true;
-    return depth < deepest && !instruction->mayReadOrWriteMemory() &&
-           !llvm::isa<llvm::PHINode>(instruction) &&
-           llvm::isSafeToSpeculativelyExecute(instruction) &&
-           llvm::all_of(
-               instruction->operands(),
-               [&](const llvm::Value* operand) { return is_fixed(operand, depth + 1); });
-  }
-
-  bool is_settled(const llvm::Instruction& instruction) const {
-    return context_.loops.getLoopFor(instruction.getParent()) == nullptr &&
-           context_.dominators.dominates(&instruction, group_.anchor());
-  }
-
-  /// A fixed value, computed before the group.
-  llvm::Value* recompute(llvm::Value* value) {
-    auto* instruction = llvm::dyn_cast<llvm::Instruction>(value);
-    if (instruction == nullptr || context_.dominators.dominates(instruction, group_.anchor())) {
-      return value;
-    }
-    llvm::Instruction* copy = instruction->clone();
-    copy->dropPoisonGeneratingAnnotations();
-    copy->dropUBImplyingAttrsAndMetadata();
-    for (llvm::Use& operand : copy->operands()) operand.set(recompute(operand));
-    return builder_.Insert(copy);
-  }
-
-  llvm::Value* widen(llvm::Value* value) {
-    return builder_.CreateZExt(recompute(value), builder_.getInt64Ty());
-  }
-
   const Context& context_;
   const Group& group_;
   Place& place_;
   const Call& writer_;
   llvm::IRBuilder<> builder_;
+  FixedValues fixed_;
   llvm::Value* freed_bytes_ = nullptr;
 };
 

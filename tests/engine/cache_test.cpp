@@ -1,5 +1,8 @@
+#include <sys/resource.h>
+
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
@@ -194,6 +197,26 @@ TEST_F(Cache, WorksWithoutAUsableFolder) {
   EXPECT_TRUE(is(engine.compile(storing("1")), compiled, 1));
   EXPECT_TRUE(is(engine.compile(storing("1")), memory_cache, 1));
   EXPECT_EQ(engine.cache_info().entries, 0);
+}
+
+TEST_F(Cache, WorksWithAFolderThatCannotBeWritten) {
+  const Engine engine({.cache_dir = "/proc/self"});  // read-only even for root
+  EXPECT_TRUE(is(engine.compile(storing("1")), compiled, 1));
+  EXPECT_TRUE(is(engine.compile(storing("1")), memory_cache, 1));
+}
+
+TEST_F(Cache, LeavesNothingBehindWhenTheDiskIsFull) {
+  // A limit on the size of files makes a write fail part of the way, as a full disk does.
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit tiny{100, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tiny);
+  const Module module = new_engine().compile(storing("1"));
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_TRUE(is(module, compiled, 1));
+  EXPECT_TRUE(files().empty());
 }
 
 TEST_F(Cache, SurvivesTheLossOfItsFolder) {

@@ -37,6 +37,13 @@ TEST(Source, TakesDefinesWithAndWithoutValues) {
             231);
 }
 
+TEST(Source, MacrosWithCommonNamesLeaveOurHeadersAlone) {
+  EXPECT_EQ(result_of(engine().compile(
+                storing("#define count 3\n#define U 4", "N * count + U + sizeof(T)"),
+                {.defines = {"N=100", "T=half", "a=1", "Op=2"}})),
+            306);
+}
+
 TEST(Source, SeesTheTilingKey) {
   const std::string text = storing("", "TILING_KEY_IS(7) ? 1 : 2");
   EXPECT_EQ(result_of(engine().compile(text, {.tiling_key = 7})), 1);
