@@ -22,9 +22,12 @@ class Crew {
   /// Keeps a share of the blocks for each of `threads`, for as long as one takes to wake.
   void expect(unsigned threads);
 
-  /// Lends the calling thread until every block has started and its own have ended. It calls
-  /// `between_turns`, if given, whenever a block has paused. Returns the time spent in blocks.
-  std::chrono::nanoseconds work(const std::function<void()>& between_turns = {});
+  /// Is told the work that a thread has done so far: the time that sharing it could have saved.
+  using Watcher = std::function<void(std::chrono::nanoseconds)>;
+
+  /// Lends the calling thread until every block has started and its own have ended, and returns
+  /// its work. Calls `watcher`, if given, between the blocks' turns.
+  std::chrono::nanoseconds work(const Watcher& watcher = {});
 
  private:
   std::unique_ptr<Scheduler> scheduler_;

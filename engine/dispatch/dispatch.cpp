@@ -145,7 +145,6 @@ void dispatch_fibers(runtime::Launch& launch, Pool& pool, History& history) {
 
   constexpr auto relaxed = std::memory_order_relaxed;
   const float units = units_of(launch.job());
-  const Clock::time_point start = Clock::now();
   CrewWork helpers(crew);
   std::optional<Pool::Invitation> invitation;
   bool invited = false;
@@ -159,8 +158,8 @@ void dispatch_fibers(runtime::Launch& launch, Pool& pool, History& history) {
   };
   // A fiber stays on its thread, so helpers must be asked before the caller has started them all.
   if (Nanoseconds(history.nanoseconds_per_unit.load(relaxed) * units) >= worth_waking) invite();
-  const std::chrono::nanoseconds own = crew.work([&] {
-    if (!invited && Clock::now() - start >= worth_waking) invite();
+  const std::chrono::nanoseconds own = crew.work([&](std::chrono::nanoseconds so_far) {
+    if (!invited && so_far >= worth_waking) invite();
   });
   invitation.reset();
   history.nanoseconds_per_unit.store(Nanoseconds(own + helpers.busy()).count() / units, relaxed);

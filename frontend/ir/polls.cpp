@@ -49,6 +49,19 @@ const Value* without_casts(const Value* value) {
   return value;
 }
 
+/// What a sum or an offset pointer is made of.
+void add_terms(const Value* value, llvm::SmallVectorImpl<const Value*>& terms, int depth) {
+  constexpr int deepest = 4;
+  constexpr unsigned sums[] = {Instruction::Add, Instruction::Sub, Instruction::GetElementPtr};
+  value = without_casts(value);
+  const auto* sum = llvm::dyn_cast<Instruction>(value);
+  if (sum == nullptr || depth == deepest || !llvm::is_contained(sums, sum->getOpcode())) {
+    terms.push_back(value);
+    return;
+  }
+  for (const Value* operand : sum->operands()) add_terms(operand, terms, depth + 1);
+}
+
 /// The comparisons that a condition joins with and, or and not.
 void add_tests(const Value* condition, llvm::SmallVectorImpl<const Value*>& tests) {
   using namespace llvm::PatternMatch;  // NOLINT(google-build-using-namespace)
@@ -237,22 +250,18 @@ class Analysis {
     return decision;
   }
 
-  /// Whether `next` is the variable plus a step that does not hang on a flag.
+  /// Whether `next` is the variable plus terms of which one does not hang on a flag.
   bool advances(const PHINode& phi, const Value* next) const {
-    const auto* sum = llvm::dyn_cast<Instruction>(without_casts(next));
-    constexpr unsigned sums[] = {Instruction::Add, Instruction::Sub, Instruction::GetElementPtr};
-    if (sum == nullptr || sum->getNumOperands() != 2 ||
-        !llvm::is_contained(sums, sum->getOpcode())) {
-      return false;
-    }
-    const bool first = without_casts(sum->getOperand(0)) == &phi;
-    if (!first && without_casts(sum->getOperand(1)) != &phi) return false;
-    const Value* step = without_casts(sum->getOperand(first ? 1 : 0));
-    if (step->getType()->isIntegerTy(1)) return false;
-    // A tile's length may come from global memory, but from the same place on each pass.
-    return !slice().add(step).has([&](const Instruction& member) {
-      return reads_global(member) && slice().add(&member).has_history();
-    });
+    llvm::SmallVector<const Value*> terms;
+    add_terms(next, terms, 0);
+    const auto is_steady = [&](const Value* term) {
+      if (term == &phi || term->getType()->isIntegerTy(1)) return false;
+      // A tile's length may come from global memory, but from the same place on each pass.
+      return !slice().add(term).has([&](const Instruction& member) {
+        return reads_global(member) && slice().add(&member).has_history();
+      });
+    };
+    return llvm::is_contained(terms, &phi) && llvm::any_of(terms, is_steady);
   }
 
   /// Whether it compares a counter, perhaps scaled and offset.

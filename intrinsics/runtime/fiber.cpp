@@ -34,18 +34,19 @@ void Fiber::Recycle::operator()(Fiber* fiber) const noexcept {
   spares.reset(fiber);
 }
 
-Fiber::Pointer Fiber::make(Launch& launch, std::uint32_t block) {
+Fiber::Pointer Fiber::make(Launch& launch, std::function<void()> body) {
   if (!spares) spares = std::make_unique<Fiber>();
   Pointer fiber(spares.release());
   spares = std::move(fiber->next_spare_);
 
   fiber->core_.attach(launch);
-  fiber->block_ = context::fiber(std::allocator_arg, LentStack{fiber->stack_},
-                                 [self = fiber.get(), block](context::fiber&& caller) {
-                                   self->caller_ = std::move(caller);
-                                   self->core_.run(block);
-                                   return std::move(self->caller_);
-                                 });
+  fiber->block_ =
+      context::fiber(std::allocator_arg, LentStack{fiber->stack_},
+                     [self = fiber.get(), body = std::move(body)](context::fiber&& caller) {
+                       self->caller_ = std::move(caller);
+                       body();
+                       return std::move(self->caller_);
+                     });
   return fiber;
 }
 

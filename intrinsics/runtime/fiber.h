@@ -1,7 +1,7 @@
 #pragma once
 
 #include <boost/context/fiber.hpp>
-#include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "intrinsics/runtime/core.h"
@@ -17,8 +17,8 @@ class Fiber {
   };
   using Pointer = std::unique_ptr<Fiber, Recycle>;
 
-  /// One that will run `block` when it is first resumed. Throws std::bad_alloc.
-  static Pointer make(Launch& launch, std::uint32_t block);
+  /// One that will call `body` when it is first resumed. Throws std::bad_alloc.
+  static Pointer make(Launch& launch, std::function<void()> body);
 
   Fiber();
   Fiber(const Fiber&) = delete;

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <new>
-
-#include "intrinsics/crew.h"
+#include <thread>
 
 namespace ascjit::runtime {
 namespace {
@@ -24,6 +23,11 @@ constexpr auto patience_after_fault = 100ms;
 constexpr std::uint64_t turns_to_stall = 3;
 /// Idle turns after which a task's thread naps between them.
 constexpr std::uint64_t turns_to_nap = 200;
+
+/// A turn costs about this much more when several threads take them.
+constexpr auto cost_of_a_turn = 1us;
+/// Blocks that never pause run back to back in one task, up to this many.
+constexpr std::uint32_t longest_series = 1024;
 
 void pause(Task& task, State state) {
   task.state = state;
@@ -69,7 +73,7 @@ void Scheduler::expect(unsigned threads) {
   expected_until_ = Clock::now() + time_to_wake;
 }
 
-Scheduler::Clock::duration Scheduler::work(const std::function<void()>& between_turns) {
+Scheduler::Clock::duration Scheduler::work(const Crew::Watcher& watcher) {
   const KernelMode mode;
   Rota rota;
   rota.tasks.reserve(launch_.job().cores);
@@ -88,9 +92,9 @@ Scheduler::Clock::duration Scheduler::work(const std::function<void()>& between_
       stop_if_stuck();
       rest(held, false);
     }
-    if (between_turns) {
+    if (watcher) {
       held.unlock();
-      between_turns();
+      watcher(busy);
       held = lock();
     }
   }
@@ -99,8 +103,23 @@ Scheduler::Clock::duration Scheduler::work(const std::function<void()>& between_
   return busy;
 }
 
-bool Scheduler::has_unstarted() const {
-  return !stopping_ && started_ < launch_.job().blocks && launch_.should_run(started_);
+bool Scheduler::has_unstarted() const { return !stopping_ && launch_.should_run(started_); }
+
+std::optional<std::uint32_t> Scheduler::claim_block() {
+  for (std::uint32_t block = started_; launch_.should_run(block);) {
+    if (started_.compare_exchange_weak(block, block + 1)) return block;
+  }
+  return std::nullopt;
+}
+
+void Scheduler::run_series(Task& task, std::uint32_t blocks) {
+  task.fiber->core().run(task.block);
+  while (--blocks != 0 && !task.stop) {
+    const std::optional<std::uint32_t> block = claim_block();
+    if (!block) return;
+    task.block = *block;
+    task.fiber->core().run(task.block);
+  }
 }
 
 bool Scheduler::start_block(Rota& rota) {
@@ -110,14 +129,16 @@ bool Scheduler::start_block(Rota& rota) {
   const Job& job = launch_.job();
   if (rota.tasks.size() * threads >= std::min(job.blocks, job.cores)) return false;
 
-  const std::uint32_t block = started_++;
+  const std::optional<std::uint32_t> block = claim_block();
+  if (!block) return false;
   try {
-    Task& task = tasks_.emplace_back(Task{*this, block, nullptr});
-    task.fiber = Fiber::make(launch_, block);
+    Task& task = tasks_.emplace_back(Task{*this, *block, nullptr});
+    task.fiber = Fiber::make(
+        launch_, [&task, blocks = rota.series] { task.scheduler.run_series(task, blocks); });
     task.fiber->core().task = &task;
   } catch (const std::bad_alloc&) {
     tasks_.remove_if([](const Task& task) { return !task.fiber; });
-    launch_.record_fault({abi::here, block, "lacks memory"});
+    launch_.record_fault({abi::here, *block, "lacks memory"});
     return false;
   }
   rota.tasks.push_back(std::prev(tasks_.end()));
@@ -163,6 +184,7 @@ Scheduler::Clock::duration Scheduler::take_turn(Rota& rota, Lock& lock) {
   } else {
     rota.tasks.erase(rota.tasks.begin() + static_cast<std::ptrdiff_t>(rota.next));
     tasks_.erase(task);
+    rota.series = std::min(2 * rota.series, longest_series);
     announce();
   }
 
@@ -170,7 +192,7 @@ Scheduler::Clock::duration Scheduler::take_turn(Rota& rota, Lock& lock) {
     if (!faulted_at_) faulted_at_ = end;
     if (paused && end - *faulted_at_ > patience_after_fault) stop_all();
   }
-  return idle ? Clock::duration() : end - start;
+  return idle ? Clock::duration() : std::max<Clock::duration>(end - start - cost_of_a_turn, {});
 }
 
 bool Scheduler::is_stalled(const Task& task) const {
@@ -196,6 +218,7 @@ void Scheduler::stop_if_stuck() {
       if (!stalled_at_) stalled_at_ = Clock::now();
       if (Clock::now() - *stalled_at_ < patience_with_polls) return;
     }
+    tasks_.sort([](const Task& a, const Task& b) { return a.block < b.block; });
     try {
       launch_.record_deadlock(describe_deadlock(tasks_, started_, launch_.job()));
     } catch (const std::bad_alloc&) {
@@ -220,7 +243,10 @@ void Scheduler::rest(Lock& lock, bool spin) {
   const auto has_changed = [&] { return changes_.load(std::memory_order_relaxed) != seen; };
   if (spin) {
     lock.unlock();
-    for (const auto end = Clock::now() + spin_time; !has_changed() && Clock::now() < end;) relax();
+    for (const auto end = Clock::now() + spin_time; !has_changed() && Clock::now() < end;) {
+      // The thread that we wait for may need this CPU.
+      std::this_thread::yield();
+    }
     lock = this->lock();
   }
   changed_.wait_for(lock, nap_time, has_changed);
@@ -232,8 +258,6 @@ Crew::~Crew() = default;
 
 void Crew::expect(unsigned threads) { scheduler_->expect(threads); }
 
-std::chrono::nanoseconds Crew::work(const std::function<void()>& between_turns) {
-  return scheduler_->work(between_turns);
-}
+std::chrono::nanoseconds Crew::work(const Watcher& watcher) { return scheduler_->work(watcher); }
 
 }  // namespace ascjit::runtime

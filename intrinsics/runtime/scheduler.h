@@ -6,21 +6,19 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <functional>
 #include <list>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <vector>
 
+#include "intrinsics/crew.h"
 #include "intrinsics/runtime/fiber.h"
 #include "intrinsics/runtime/gate.h"
 
 namespace ascjit::runtime {
 
-class Scheduler;
-
-/// A block that has started and not ended.
+/// A block that has started and not ended. One that ends may hand its task to the next to start.
 struct Task {
   enum class State : std::uint8_t {
     runnable,
@@ -49,7 +47,7 @@ class Scheduler {
   explicit Scheduler(Launch& launch) : launch_(launch) {}
 
   void expect(unsigned threads);
-  Clock::duration work(const std::function<void()>& between_turns);
+  Clock::duration work(const Crew::Watcher& watcher);
 
   // For a running block. Those that pause throw Stopped if the block is to end.
 
@@ -68,10 +66,13 @@ class Scheduler {
   struct Rota {
     std::vector<Tasks::iterator> tasks;
     std::size_t next = 0;
+    std::uint32_t series = 1;  ///< Blocks that its next new task may run.
   };
 
   bool has_unstarted() const;
   bool has_free_core() const { return tasks_.size() < launch_.job().cores; }
+  std::optional<std::uint32_t> claim_block();
+  void run_series(Task& task, std::uint32_t blocks);
   bool start_block(Rota& rota);
   /// Moves `next` to a task that can have a turn, which may be a new one.
   bool find_turn(Rota& rota);
@@ -91,7 +92,7 @@ class Scheduler {
 
   std::map<GateName, Gate> gates_;
   Tasks tasks_;
-  std::uint32_t started_ = 0;
+  std::atomic<std::uint32_t> started_{0};  ///< Running tasks advance it without the mutex.
   unsigned in_turn_ = 0;  ///< Tasks that are running. Only their own threads may look at them.
   unsigned joined_ = 0;
   unsigned expected_ = 0;

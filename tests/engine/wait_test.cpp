@@ -155,6 +155,12 @@ WAITER(search) {
     ++out[GetBlockIdx()];
   }
 }
+WAITER(late_pair) {
+  const int me = GetBlockIdx();
+  if (me == n) while (!shared[0]) {}
+  if (me == n + 100) shared[0] = 1;
+  ++out[me];
+}
 WAITER(from_host) {
   while (!shared[0]) {}
   out[GetBlockIdx()] = shared[1];
@@ -300,6 +306,10 @@ TEST_P(Waits, LoopThatOnlyLooksLikePollingRunsOnTheMostBlocks) {
   EXPECT_EQ(out, expected);
 }
 
+TEST_P(Waits, BlocksThatEndMakeRoomForOneThatIsAwaited) {
+  EXPECT_THAT(run("late_pair", 5000, 3000), Each(1));
+}
+
 TEST_P(Waits, HostMayRaiseAPolledFlag) {
   const Kernel polls = kernel("from_host");
   Ints out(4);
@@ -394,6 +404,7 @@ WAITER(tiles) {
     DataCacheCleanAndInvalid<int32_t, CacheLine::ENTIRE_DATA_CACHE>(gm);
   }
   for (int i = gm.GetValue(0); i < gm.GetValue(1); ++i) out[i] += shared[i];
+  for (int record = 0; record < n; record = record + 1 + shared[record]) ++out[0];
   for (int x = n; x != 1; x = x % 2 ? 3 * x + 1 : x / 2) out[me] += shared[x];
 })"));
   const std::string code = module.emit(Emit::llvm);

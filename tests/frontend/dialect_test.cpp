@@ -151,11 +151,12 @@ int value() { return AscendC::AlignUp(40, 7) + abs(0.0f); })"),
 
 TEST(ApiHeaders, HaveTheNamesThatKernelsInclude) {
   std::string source;
-  for (const char* name : {"kernel_utils.h", "interface/kernel_common.h", "interface/kernel_type.h",
-                           "interface/kernel_operator_vec_vconv_intf.h", "kernel_common.h",
-                           "kernel_event.h", "kernel_macros.h", "kernel_operator_intf.h",
-                           "kernel_tensor.h", "kernel_tiling/kernel_tiling.h",
-                           "kernel_tpipe_impl.h", "kernel_type.h", "stub_def.h", "stub_fun.h"}) {
+  for (const char* name :
+       {"kernel_utils.h", "interface/kernel_common.h", "interface/kernel_type.h",
+        "interface/kernel_operator_vec_vconv_intf.h", "kernel_common.h", "kernel_event.h",
+        "kernel_macros.h", "kernel_operator_intf.h", "kernel_tensor.h",
+        "kernel_tiling/kernel_tiling.h", "kernel_tpipe_impl.h", "kernel_type.h", "stub_def.h",
+        "stub_fun.h", "ascendc/basic_api/interface/kernel_operator_list_tensor_intf.h"}) {
     source += "#include \"" + std::string(name) + "\"\n";
   }
   EXPECT_EQ(value_of(source + "int value() { return 40 + AscendC::GetBlockNum(); }"), 42);
