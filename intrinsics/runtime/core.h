@@ -36,7 +36,7 @@ class Core : public abi::Core {
   Core() = default;
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
-  ~Core();
+  ~Core();  // NOLINT(bugprone-derived-method-shadowing-base-method): never deleted as the base
 
   /// The core whose block the calling thread is running.
   static Core* current();
