@@ -15,17 +15,18 @@ find_package(CLI11 REQUIRED)
 find_package(OpenCL QUIET)
 
 # The cases and their loops, which the tests use too.
-add_library(ascjit_suite STATIC baseline/loops.cpp baseline/team.cpp suite/cases.cpp
-                                suite/table.cpp suite/workload.cpp)
+add_library(ascjit_suite STATIC baseline/loops.cpp baseline/ops.cpp baseline/team.cpp
+                                suite/cases.cpp suite/table.cpp suite/workload.cpp)
 target_link_libraries(ascjit_suite PUBLIC ascjit ascjit_settings Threads::Threads)
 target_include_directories(ascjit_suite SYSTEM PRIVATE ${xsimd_dir})
 target_compile_definitions(ascjit_suite PRIVATE ASCJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(
-  baseline/loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-march=${ASCJIT_BENCH_ARCH}")
+  baseline/loops.cpp baseline/ops.cpp
+  PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-march=${ASCJIT_BENCH_ARCH}")
 
 add_executable(
   ascjit-suite peers/python.cpp suite/chart.cpp suite/engine_tables.cpp suite/kernel_table.cpp
-               suite/main.cpp suite/process.cpp suite/run.cpp)
+               suite/main.cpp suite/op_table.cpp suite/process.cpp suite/run.cpp)
 target_link_libraries(ascjit-suite PRIVATE ascjit_suite CLI11::CLI11)
 target_compile_definitions(ascjit-suite PRIVATE ASCJIT_XSIMD_DIR="${xsimd_dir}"
                                                 ASCJIT_CLANG="${ASCJIT_CLANG}")

@@ -20,9 +20,9 @@ struct Section {
 };
 
 constexpr std::array sections{
-    Section{"kernels", measure_kernels}, Section{"scaling", measure_scaling},
-    Section{"launch", measure_launch}, Section{"compile", measure_compiles},
-    Section{"growth", measure_growth}};
+    Section{"kernels", measure_kernels},  Section{"ops", measure_ops},
+    Section{"scaling", measure_scaling},  Section{"launch", measure_launch},
+    Section{"compile", measure_compiles}, Section{"growth", measure_growth}};
 
 /// The options that are not the sections' concern.
 struct Request {
