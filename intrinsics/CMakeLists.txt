@@ -31,6 +31,7 @@ target_sources(
 
 # Compiled once for each ISA level.
 set(simd_sources
+    gemm.cpp
     level.cpp
     permute.cpp
     parts.cpp

@@ -10,16 +10,6 @@
 
 namespace ascjit::simd::ASCJIT_LEVEL {
 
-/// a * b + c, rounded once where the level can.
-inline Floats multiply_add(Floats a, Floats b, Floats c) {
-#if defined(__FMA__) || defined(__aarch64__)
-  using V = Vec<float, Floats::size>;
-  return as<Floats>(__builtin_elementwise_fma(as<V>(a), as<V>(b), as<V>(c)));
-#else
-  return a * b + c;
-#endif
-}
-
 /// x = n ln 2 + r, where n is a multiple of 1 / `parts`: as many as a table in registers can hold.
 /// `series` is minimax for (e^r - 1) / r on what that leaves of r, highest power first.
 struct ExpScheme {

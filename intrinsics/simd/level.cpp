@@ -3,6 +3,7 @@
 namespace ascjit::simd::ASCJIT_LEVEL {
 
 constinit const Loops loops = {
+    .gemm = &gemm_loops,
     .permute = &permute_loops,
     .sort = &sort_loops,
     .find_sweep = find_sweep,

@@ -18,6 +18,7 @@ inline constexpr std::size_t register_bytes = 16;
 inline constexpr std::size_t step_lanes = register_bytes / 2;
 
 // The members of Loops.
+extern const GemmLoops gemm_loops;
 extern const PermuteLoops permute_loops;
 extern const SortLoops sort_loops;
 Sweep find_sweep(abi::Formula formula);

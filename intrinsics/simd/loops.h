@@ -47,6 +47,7 @@ struct Reduction {
   const std::uint64_t* carry = nullptr;  ///< The bits of the result for earlier repeats.
 };
 
+struct GemmLoops;
 struct PermuteLoops;
 struct SortLoops;
 
@@ -62,6 +63,7 @@ struct PartReduction {
 };
 
 struct Loops {
+  const GemmLoops* gemm;
   const PermuteLoops* permute;
   const SortLoops* sort;
   /// Null if the formula is not supported.

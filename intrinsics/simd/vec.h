@@ -66,6 +66,18 @@ auto join(V low, V high) {
   return shuffle<2 * lane_count<V>, [](std::size_t i) { return i; }>(low, high);
 }
 
+/// a * b + c, rounded once where the level can. V is a vector or an xsimd batch of floats; xsimd 8
+/// itself uses no FMA with AVX-512.
+template <class V>
+V multiply_add(V a, V b, V c) {
+#if defined(__FMA__) || defined(__aarch64__)
+  using Reals = Vec<float, sizeof(V) / sizeof(float)>;
+  return as<V>(__builtin_elementwise_fma(as<Reals>(a), as<Reals>(b), as<Reals>(c)));
+#else
+  return a * b + c;
+#endif
+}
+
 /// An integer with a bit for each of `lanes`.
 template <std::size_t lanes>
 using Bits = std::conditional_t<lanes <= 8, std::uint8_t,
