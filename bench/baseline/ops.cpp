@@ -4,6 +4,7 @@
 #include <cstring>
 #include <functional>
 #include <limits>
+#include <numbers>
 #include <type_traits>
 
 #include "bench/baseline/exp.h"
@@ -18,8 +19,7 @@ constexpr double stand_in = -1;
 
 template <class T, std::size_t N = lanes>
 struct VectorOf {
-  typedef T type
-      __attribute__((vector_size(N * sizeof(T))));  // NOLINT(modernize-use-using): for GCC
+  using type [[gnu::vector_size(N * sizeof(T))]] = T;
 };
 template <class T, std::size_t N = lanes>
 using Vector = typename VectorOf<T, N>::type;
@@ -71,6 +71,20 @@ Floats held_in(Floats x) {
 }
 
 Floats relu(Floats x) { return xsimd::max(x, Floats(0)); }
+
+/// For positive normal numbers. GCC cannot compile xsimd 8's for AVX-512.
+Floats logarithm(Floats x) {
+  // x = m * 2^power, with m between the roots of 1/2 and of 2.
+  const auto bits = std::bit_cast<Vector<int32_t>>(Register(x));
+  const auto power = (bits - 0x3F3504F3) >> 23;
+  const Floats m = std::bit_cast<Register>(bits - (power << 23));
+  const Floats s = (m - Floats(1)) / (m + Floats(1));
+  Floats series(2.0F / 9);
+  for (const float term : {2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F})
+    series = xsimd::fma(series, s * s, Floats(term));
+  const Floats whole = std::bit_cast<Register>(__builtin_convertvector(power, Vector<float>));
+  return xsimd::fma(whole, Floats(std::numbers::ln2_v<float>), s * series);
+}
 
 /// One bit for each lane.
 auto pack(Floats::batch_bool_type flags) {
@@ -200,7 +214,7 @@ void real_ops(List& list) {
   list.real<T>("Reciprocal", "a", [](F a, F, F) { return F(1) / a; });
   const double ulps = sizeof(T) == 2 ? 1e-3 : 1e-6;
   list.real<T>("Exp", "a", [](F a, F, F) { return exp(Group<1>{a}).vectors[0]; }, ulps);
-  list.real<T>("Ln", "a", [](F a, F, F) { return xsimd::log(a); }, ulps);
+  list.real<T>("Ln", "a", [](F a, F, F) { return logarithm(a); }, ulps);
   list.real<T>("LeakyRelu", "a, 3", [](F a, F, F) { return xsimd::select(a < F(0), a * F(3), a); });
   list.real<T>("Axpy", "a, 3", [](F a, F, F dst) { return (a * F(3)) + dst; });
   list.real<T>("MulAddDst", "a, b", [](F a, F b, F dst) { return (a * b) + dst; });
@@ -231,7 +245,7 @@ void compare_and_select(List& list) {
       "Select(dst, bits, a, " + other + ", SELMODE::VSEL_TENSOR_" +
           (WithScalar ? "SCALAR" : "TENSOR") + "_MODE, n)",
       [](T* dst, const T* a, const T* b) {
-        using Words = Vector<Word, sizeof(Register) / sizeof(Word)>;
+        using Words = Vector<Word, lanes * sizeof(float) / sizeof(Word)>;
         for (std::size_t i = 0; i < op_count; i += sizeof(Words) / sizeof(Word)) {
           store_bits<false>(dst + i,
                             read<Words>(a + i) & (WithScalar ? Words{} + 3 : read<Words>(b + i)));
