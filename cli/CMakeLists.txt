@@ -4,7 +4,7 @@ find_package(nlohmann_json 3.10 REQUIRED)
 add_executable(
   ascjit_cli
   bench.cpp bench_report.cpp bindings.cpp command_line.cpp commands.cpp crash_guard.cpp
-  fields.cpp launcher.cpp main.cpp report.cpp specs.cpp sweep.cpp)
+  exec.cpp fields.cpp launcher.cpp main.cpp report.cpp specs.cpp sweep.cpp)
 set_target_properties(ascjit_cli PROPERTIES OUTPUT_NAME ascjit)
 target_link_libraries(ascjit_cli PRIVATE ascjit ascjit_settings CLI11::CLI11
                                          nlohmann_json::nlohmann_json)

@@ -62,11 +62,8 @@ Emit emit_from(Text name) {
   return name == "llvm" ? Emit::llvm : Emit::assembly;
 }
 
-void add_compile_options(CLI::App& command, Options& o) {
+void add_compiler_options(CLI::App& command, Options& o) {
   const Section add(command, "Compiling");
-  add.value("FILE", " ", "The kernel's source", [&](Text t) { o.source = t; })->required();
-  add.value("--kernel", "NAME", "Needed when the file has several; may be 'add<half>'",
-            [&](Text t) { o.kernel = t; });
   add.list("-D", "NAME[=VALUE]", "Define a macro", o.compile.defines);
   add.list("-I", "FOLDER", "Look for headers here too", o.compile.include_dirs);
   add.value("--tiling-key", "N", "The key that TILING_KEY_IS tests (default 0)",
@@ -83,12 +80,32 @@ void add_compile_options(CLI::App& command, Options& o) {
            [&] { o.engine.disk_cache_bytes = 0; });
 }
 
+void add_compile_options(CLI::App& command, Options& o) {
+  const Section add(command, "Compiling");
+  add.value("FILE", " ", "The kernel's source", [&](Text t) { o.source = t; })->required();
+  add.value("--kernel", "NAME", "Needed when the file has several; may be 'add<half>'",
+            [&](Text t) { o.kernel = t; });
+  add_compiler_options(command, o);
+}
+
+void add_threads_option(CLI::App& command, Options& o) {
+  Section(command, "Launching")
+      .value("--threads", "N", "CPU threads (default 0: one for each CPU)",
+             [&](Text t) { o.engine.threads = parse_count(t, 0, max_threads); });
+}
+
+void add_exec_options(CLI::App& command, Options& o) {
+  command.add_option("FILES", o.files, "Host and device sources")->option_text("...")->required();
+  add_compiler_options(command, o);
+  add_threads_option(command, o);
+  command.footer("What follows -- goes to the program, whose exit status is passed on.");
+}
+
 void add_launch_options(CLI::App& command, Options& o) {
   const Section add(command, "Launching");
   add.value("--blocks", "N", "Instances of the kernel (default 1)",
             [&](Text t) { o.blocks = parse_count(t, 1, max_blocks); });
-  add.value("--threads", "N", "CPU threads (default 0: one for each CPU)",
-            [&](Text t) { o.engine.threads = parse_count(t, 0, max_threads); });
+  add_threads_option(command, o);
 }
 
 void add_binding_options(CLI::App& command, BindingOptions& o) {
@@ -146,12 +163,15 @@ class CommandLine {
         .value("--emit", "llvm|asm", "Print the optimised code instead",
                [&](Text t) { options_.emit = emit_from(t); });
 
+    add_exec_options(add(app_, "exec", "Compile a host program and run it", exec), options_);
+
     CLI::App& cache = add(app_, "cache", "Look after the cache of compiled kernels", nullptr);
     add(cache, "info", "Show its folder and size", cache_info);
     add(cache, "clear", "Empty it", cache_clear);
   }
 
   Status execute(std::span<char*> argv, Report& report) {
+    argv = take_program_arguments(argv);
     try {
       app_.parse(static_cast<int>(argv.size()), argv.data());
     } catch (const CLI::CallForVersion&) {
@@ -176,6 +196,16 @@ class CommandLine {
   }
 
  private:
+  /// Returns what is left for the parser.
+  std::span<char*> take_program_arguments(std::span<char*> argv) {
+    const auto command =
+        std::find_if(argv.begin() + 1, argv.end(), [](const char* word) { return *word != '-'; });
+    const auto divider = std::find(command, argv.end(), std::string_view("--"));
+    if (divider == argv.end() || *command != std::string_view("exec")) return argv;
+    options_.arguments.assign(divider + 1, argv.end());
+    return {argv.begin(), divider};
+  }
+
   /// main() has read it already.
   static void add_json_flag(CLI::App& command) {
     Section(command, "Options").flag("--json", "Print one JSON document, whatever the outcome", [] {

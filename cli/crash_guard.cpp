@@ -27,12 +27,17 @@ void write_all(int fd, std::string_view text) {
 
 }  // namespace
 
-CrashGuard::CrashGuard(const Kernel& kernel, const Report& report) : stack_(1U << 16) {
+CrashGuard::CrashGuard(const Kernel& kernel, const Report& report)
+    : CrashGuard({.location = {kernel.signature().location.file, kernel.signature().location.line},
+                  .message = "the kernel",
+                  .kernel = kernel.name()},
+                 report, STDOUT_FILENO) {}
+
+CrashGuard::CrashGuard(const Diagnostic& subject, const Report& report, int output)
+    : output_(output), stack_(1U << 16) {
   for (const auto& [signal, cause] : causes) {
-    const SourceLocation& at = kernel.signature().location;
-    const Diagnostic fault{.location = {at.file, at.line},
-                           .message = "the kernel crashed: " + std::string(cause),
-                           .kernel = kernel.name()};
+    Diagnostic fault = subject;
+    fault.message += " crashed: " + std::string(cause);
     verdicts_.push_back({signal, fault.to_string() + '\n', report.render_crash(fault)});
   }
   active = this;
@@ -59,7 +64,7 @@ void CrashGuard::on_signal(int signal) {
   for (const Verdict& verdict : guard->verdicts_) {
     if (verdict.signal != signal) continue;
     write_all(STDERR_FILENO, verdict.message);
-    write_all(STDOUT_FILENO, verdict.document);
+    write_all(guard->output_, verdict.document);
   }
   _exit(static_cast<int>(Status::kernel_fault));
 }

@@ -15,6 +15,8 @@ namespace ascjit::cli {
 class CrashGuard {
  public:
   CrashGuard(const Kernel& kernel, const Report& report);
+  /// The subject's message names what crashed. The document goes to the descriptor `output`.
+  CrashGuard(const Diagnostic& subject, const Report& report, int output);
   CrashGuard(const CrashGuard&) = delete;
   CrashGuard& operator=(const CrashGuard&) = delete;
   ~CrashGuard();
@@ -29,6 +31,7 @@ class CrashGuard {
   static void on_signal(int signal);
 
   std::vector<Verdict> verdicts_;
+  int output_;
   std::vector<char> stack_;
   stack_t previous_stack_{};
 };

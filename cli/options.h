@@ -38,6 +38,9 @@ struct Options {
   bool fusion_report = false;
   std::optional<Emit> emit;
 
+  std::vector<std::filesystem::path> files;  ///< Of a host program,
+  std::vector<std::string> arguments;        ///< and what follows "--".
+
   std::uint32_t blocks = 1;
   BindingOptions bindings;
   BenchOptions bench;

@@ -115,9 +115,10 @@ std::string size_text(std::uint64_t bytes) {
   return text;
 }
 
-std::string rendered(Json document, Status status) {
-  document["status"] = name_of(status);
-  document["exit_status"] = static_cast<int>(status);
+std::string rendered(Json document, Status status, int passed_on = 0) {
+  const bool programs = status == Status::ok && passed_on != 0;
+  document["status"] = programs ? "program_failed" : name_of(status);
+  document["exit_status"] = programs ? passed_on : static_cast<int>(status);
   // Source lines, paths and what kernels print may be in any encoding.
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
@@ -252,7 +253,7 @@ Status Report::fail(Status status, const Error& error) {
   return status;
 }
 
-std::string Report::render(Status status) const { return rendered(*document_, status); }
+std::string Report::render(Status status) const { return rendered(*document_, status, passed_on_); }
 
 std::string Report::render_crash(const Diagnostic& fault) const {
   if (!json_) return {};
@@ -268,7 +269,7 @@ int Report::finish(Status status) const {
     write(stderr, "ascjit: error: cannot write to standard output\n");
     status = Status::usage_error;
   }
-  return static_cast<int>(status);
+  return status == Status::ok ? passed_on_ : static_cast<int>(status);
 }
 
 }  // namespace ascjit::cli

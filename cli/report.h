@@ -60,6 +60,10 @@ class Report {
   void say(const std::string& line) const;
   Json& document() { return *document_; }
 
+  bool is_json() const { return json_; }
+  /// Makes a host program's exit status ours, if all else goes well.
+  void pass_on(int exit_status) { passed_on_ = exit_status & 0xFF; }
+
   /// Reports `error` and returns `status`.
   Status fail(Status status, const Error& error);
   /// The document as it would be if the program ended now.
@@ -71,6 +75,7 @@ class Report {
 
  private:
   bool json_;
+  int passed_on_ = 0;
   std::unique_ptr<Json> document_;
   std::set<std::string> diagnosed_;
 };

@@ -14,6 +14,11 @@ target_sources(
           loader/loader.cpp
           loader/symbols.cpp
           types/target.cpp)
+target_include_directories(ascjit PRIVATE host/include)
+target_sources(ascjit PRIVATE host/build.cpp host/guard.cpp host/launch_headers.cpp host/library.cpp)
+target_sources(ascjit PRIVATE api/host_program.cpp api/stream.cpp)
+target_sources(ascjit PRIVATE acl/allocations.cpp acl/api.cpp acl/device.cpp acl/launch.cpp
+                              acl/memory.cpp acl/streams.cpp)
 set_source_files_properties(
   api/engine.cpp TARGET_DIRECTORY ascjit PROPERTIES COMPILE_DEFINITIONS
                                                     ASCJIT_VERSION="${PROJECT_VERSION}")

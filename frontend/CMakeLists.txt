@@ -24,7 +24,9 @@ target_sources(
           ir/backend.cpp
           ir/builtins.cpp
           ir/flatten.cpp
+          ir/host.cpp
           ir/imports.cpp
+          ir/libc.cpp
           ir/lower.cpp
           ir/passes.cpp
           ir/polls.cpp

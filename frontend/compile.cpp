@@ -4,6 +4,7 @@
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/thread.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include <cfenv>
 #include <exception>
@@ -13,6 +14,7 @@
 #include "frontend/frontend.h"
 #include "frontend/fusion/fusion.h"
 #include "frontend/ir/backend.h"
+#include "frontend/ir/host.h"
 #include "frontend/ir/passes.h"
 #include "frontend/ir/steps.h"
 #include "frontend/parse/parse.h"
@@ -31,10 +33,18 @@ Program run_steps(const Request& request, SymbolTest is_defined, std::optional<E
   Files files(request);
   const Parsed parsed = parse(request, files, context, program);
   llvm::Module& module = *parsed.module;
+  program.dependencies = files.dependencies();
+  if (request.host) {
+    const auto copy = parsed.entries.empty() ? nullptr : llvm::CloneModule(module);
+    program.host =
+        compile_host_part(copy ? *copy : module, parsed, request, files, is_defined, backend);
+    if (!copy) return program;
+  }
   Passes passes(backend.machine());
 
   const Entries entries = keep_entries(module, parsed.entries);
   run_constructors_in_entries(module, entries, passes);
+  replace_libc_calls(module, request);
   flatten(module, entries, passes);
   bind_builtins(module);
   program.waiting = prepare_waits(module, entries);
@@ -56,7 +66,6 @@ Program run_steps(const Request& request, SymbolTest is_defined, std::optional<E
   check_calls(module, program.sites, uses, is_defined);
 
   program.code = backend.emit(module, emit);
-  program.dependencies = files.dependencies();
   return program;
 }
 

@@ -35,6 +35,8 @@ struct Request {
   std::int32_t only = -1;
   /// For that kernel, by parameter: the bytes of a value, or of what a pointer points to.
   std::map<std::uint32_t, std::string> constants;
+  /// Builds Program::host as well, against the system's C++ library.
+  bool host = false;
 };
 
 /// What a path held when the compiler looked at it.
@@ -62,6 +64,28 @@ struct Site {
   Diagnostic describe(Severity severity, std::string_view message) const;
 };
 
+/// A symbol that host code needs from another object, and a place where it does.
+struct Need {
+  std::string symbol;
+  SourceLocation location;
+  std::string source_line;
+};
+
+/// Imports that start like this are the host's; other __ascjit_ ones belong to the kernel API.
+inline constexpr std::string_view host_import_prefix = "__ascjit_host_";
+
+/// What the host runs of a source: all but device code, with a stub in place of each kernel.
+struct HostPart {
+  std::string code;  ///< An object file.
+  std::string id;    ///< Tells its two symbols from other objects'.
+  std::vector<Need> needs;
+
+  /// A function that runs the static constructors.
+  std::string start_symbol() const { return id + "_start"; }
+  /// An array of the stubs' addresses, in the order of Program::kernels.
+  std::string kernels_symbol() const { return id + "_kernels"; }
+};
+
 struct Program {
   std::string code;  ///< An object file, or text.
   std::vector<Signature> kernels;
@@ -72,6 +96,7 @@ struct Program {
   std::vector<Diagnostic> warnings;
   std::vector<Diagnostic> fusion_report;
   std::vector<Dependency> dependencies;
+  HostPart host;
 };
 
 /// The symbol of a kernel's abi::Entry, by its position in Program::kernels.

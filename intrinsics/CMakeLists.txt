@@ -111,6 +111,7 @@ foreach(
   list(APPEND embedded_files ${CMAKE_CURRENT_SOURCE_DIR}/include/kernel_operator.h)
 endforeach()
 ascjit_embed_folder(embedded std ${CMAKE_CURRENT_SOURCE_DIR}/std)
+ascjit_embed_folder(embedded host ${PROJECT_SOURCE_DIR}/engine/host/include)
 ascjit_embed_files(embedded clang/include ${ASCJIT_CLANG_HEADER_DIR} ${ASCJIT_CLANG_HEADERS})
 ascjit_embed_files(embedded bitcode ${CMAKE_CURRENT_BINARY_DIR} ${bitcodes})
 ascjit_write_embedded(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)

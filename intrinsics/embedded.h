@@ -14,8 +14,8 @@ struct EmbeddedFile {
   std::string_view contents() const { return {begin, end}; }
 };
 
-/// The kernel API under api/, our standard headers under std/, Clang's own under clang/include/,
-/// and bitcode/LEVEL.bc for each ISA level.
+/// The kernel API under api/, our standard headers under std/, the host's under host/, Clang's
+/// own under clang/include/, and bitcode/LEVEL.bc for each ISA level.
 std::span<const EmbeddedFile> embedded_files();
 
 }  // namespace ascjit

@@ -33,5 +33,6 @@ target_compile_definitions(test_support PRIVATE ASCJIT_SOURCE_DIR="${PROJECT_SOU
 ascjit_add_test(intrinsics test_support)
 ascjit_add_test(frontend test_support)
 ascjit_add_test(engine test_support)
+ascjit_add_test(host test_support)
 ascjit_add_test(fusion test_support)
 target_sources(fusion_test PRIVATE fusion/random_kernel.cpp)

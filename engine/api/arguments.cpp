@@ -87,6 +87,8 @@ std::uint64_t last_level_cache_bytes() {
   return std::uint64_t{32} << 20;
 }
 
+}  // namespace
+
 /// A store that bypasses the cache saves reading its line first. That pays for a large output of a
 /// launch that overflows the cache anyway, unless it is an input too, whose lines are read already.
 void choose_streams(std::span<runtime::Region> regions) {
@@ -103,10 +105,8 @@ void choose_streams(std::span<runtime::Region> regions) {
   }
 }
 
-}  // namespace
-
-Arguments::Arguments(const Signature& kernel, std::span<const Arg> args, const Constants& constants,
-                     bool may_stream) {
+Arguments::Arguments(const Signature& kernel, std::span<const Arg> args,
+                     const Constants& constants) {
   const std::vector<Parameter>& parameters = kernel.parameters;
   if (args.size() != parameters.size()) {
     throw ArgumentError("kernel " + kernel.name + " takes " + std::to_string(parameters.size()) +
@@ -141,7 +141,6 @@ Arguments::Arguments(const Signature& kernel, std::span<const Arg> args, const C
     regions_.push_back({{reinterpret_cast<std::uint64_t>(buffer.data), buffer.bytes, writable, 0},
                         parameter.name});
   }
-  if (may_stream) choose_streams(regions_);
 }
 
 std::string constant_bytes(const Signature& kernel, const Parameter& parameter, const Arg& arg) {

@@ -20,11 +20,10 @@ using Constants = std::map<std::uint32_t, std::string>;
 class Arguments {
  public:
   /// Throws ArgumentError. Refers to the signature and to the buffers.
-  Arguments(const Signature& kernel, std::span<const Arg> args, const Constants& constants,
-            bool may_stream);
+  Arguments(const Signature& kernel, std::span<const Arg> args, const Constants& constants);
 
   void* const* pointers() const { return pointers_.data(); }
-  std::span<const runtime::Region> regions() const { return regions_; }
+  std::span<runtime::Region> regions() { return regions_; }
 
  private:
   /// Aligned for any parameter.
@@ -36,6 +35,9 @@ class Arguments {
   std::vector<void*> pointers_;
   std::vector<runtime::Region> regions_;
 };
+
+/// Marks the buffers whose stores should bypass the cache.
+void choose_streams(std::span<runtime::Region> regions);
 
 /// The bytes that a specialisation compiles in for a parameter. Throws ArgumentError.
 std::string constant_bytes(const Signature& kernel, const Parameter& parameter, const Arg& arg);

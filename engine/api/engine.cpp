@@ -37,7 +37,9 @@ unsigned choose_threads(unsigned wanted) {
                    std::to_string(max_threads));
 }
 
-std::string read_source(const std::filesystem::path& file) {
+}  // namespace
+
+std::string engine::read_source(const std::filesystem::path& file) {
   const auto refuse = [&](std::error_code error) {
     return UsageError("cannot read " + file.string() + ": " + error.message());
   };
@@ -48,8 +50,8 @@ std::string read_source(const std::filesystem::path& file) {
   return {std::istreambuf_iterator<char>(stream), {}};
 }
 
-frontend::Request make_request(const engine::EngineState& engine, std::string name,
-                               std::string source, const CompileOptions& options) {
+frontend::Request engine::make_request(const EngineState& engine, std::string name,
+                                       std::string source, const CompileOptions& options) {
   if (name.empty()) throw UsageError("the source needs a name");
   frontend::Request request;
   request.name = std::move(name);
@@ -63,8 +65,6 @@ frontend::Request make_request(const engine::EngineState& engine, std::string na
   request.capacities = runtime::capacities_of(engine.soc);
   return request;
 }
-
-}  // namespace
 
 engine::EngineState::EngineState(EngineOptions given)
     : options(std::move(given)),
@@ -85,7 +85,8 @@ Module Engine::compile(std::string_view source, const CompileOptions& options) c
 
 Module Engine::compile_file(const std::filesystem::path& file,
                             const CompileOptions& options) const {
-  return Module(make_module(state_, make_request(*state_, file, read_source(file), options)));
+  return Module(
+      make_module(state_, make_request(*state_, file, engine::read_source(file), options)));
 }
 
 unsigned Engine::threads() const { return state_->pool.threads(); }

@@ -38,39 +38,48 @@ void deliver(const std::string& output, const EngineOptions& options) {
 
 }  // namespace
 
-const Signature& Kernel::signature() const {
-  return state_->module->loaded->program.kernels[state_->index];
-}
+const Signature& Kernel::signature() const { return state_->signature(); }
 
 Module Kernel::module() const { return Module(state_->module); }
 
+void engine::check_blocks(const Signature& kernel, std::uint32_t blocks) {
+  if (blocks != 0 && blocks <= max_blocks) return;
+  throw ArgumentError("kernel " + kernel.name + " cannot be launched with " +
+                      std::to_string(blocks) + " blocks; the range is 1 to " +
+                      std::to_string(max_blocks));
+}
+
 void Kernel::launch(std::uint32_t blocks, std::span<const Arg> args) const {
-  const engine::ModuleState& module = *state_->module;
-  engine::EngineState& engine = *module.engine;
-  if (blocks == 0 || blocks > max_blocks) {
-    throw ArgumentError("kernel " + name() + " cannot be launched with " + std::to_string(blocks) +
-                        " blocks; the range is 1 to " + std::to_string(max_blocks));
-  }
+  engine::check_blocks(signature(), blocks);
+  engine::Arguments arguments(signature(), args, state_->module->request.constants);
+  engine::launch(*state_, blocks, arguments.pointers(), arguments.regions(),
+                 arguments.regions().size());
+}
+
+void engine::launch(const KernelState& kernel, std::uint32_t blocks, void* const* args,
+                    std::span<runtime::Region> regions, std::size_t own_regions) {
+  const ModuleState& module = *kernel.module;
+  EngineState& engine = *module.engine;
   const frontend::Program& program = module.loaded->program;
-  const bool waits = std::ranges::count(program.waiting, state_->index) != 0;
+  const bool waits = std::ranges::count(program.waiting, kernel.index) != 0;
   // A flag could overtake streaming stores on its way to another block.
-  const engine::Arguments arguments(signature(), args, module.request.constants,
-                                    /*may_stream=*/!waits);
-  runtime::Launch launch({.entry = module.loaded->entries[state_->index],
-                          .args = arguments.pointers(),
+  if (!waits) choose_streams(regions.first(own_regions));
+  runtime::Launch launch({.entry = module.loaded->entries[kernel.index],
+                          .args = args,
                           .blocks = blocks,
-                          .regions = arguments.regions(),
+                          .regions = regions,
                           .isa = engine.isa,
                           .capacities = module.request.capacities,
                           .cores = engine.soc.vector_cores});
-  (waits ? engine::dispatch_fibers : engine::dispatch)(launch, engine.pool, state_->history);
+  (waits ? dispatch_fibers : dispatch)(launch, engine.pool, kernel.history);
 
+  const Signature& signature = kernel.signature();
   deliver(launch.output(), engine.options);
   if (const auto& warning = launch.warning(); warning && engine.options.on_warning) {
-    engine.options.on_warning(describe(*warning, Severity::warning, program, signature(), blocks));
+    engine.options.on_warning(describe(*warning, Severity::warning, program, signature, blocks));
   }
   if (const auto& fault = launch.fault()) {
-    throw KernelFault({describe(*fault, Severity::error, program, signature(), blocks)});
+    throw KernelFault({describe(*fault, Severity::error, program, signature, blocks)});
   }
 }
 

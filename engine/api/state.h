@@ -29,6 +29,12 @@ struct ModuleState {
   Origin origin;
 };
 
+/// Throws UsageError.
+std::string read_source(const std::filesystem::path& file);
+
+frontend::Request make_request(const EngineState& engine, std::string name, std::string source,
+                               const CompileOptions& options);
+
 /// Compiles the request, or finds it in the engine's cache.
 std::shared_ptr<const ModuleState> make_module(std::shared_ptr<EngineState> engine,
                                                frontend::Request request);
@@ -37,9 +43,19 @@ struct KernelState {
   KernelState(std::shared_ptr<const ModuleState> owner, std::size_t position)
       : module(std::move(owner)), index(position) {}
 
+  const Signature& signature() const { return module->loaded->program.kernels[index]; }
+
   std::shared_ptr<const ModuleState> module;
   std::size_t index;
   mutable History history;
 };
+
+/// Throws ArgumentError.
+void check_blocks(const Signature& kernel, std::uint32_t blocks);
+
+/// Kernel::launch, once its arguments are checked and laid out for an abi::Entry. The first
+/// `own_regions` are the arguments'; the kernel may reach the rest through stored pointers.
+void launch(const KernelState& kernel, std::uint32_t blocks, void* const* args,
+            std::span<runtime::Region> regions, std::size_t own_regions);
 
 }  // namespace ascjit::engine

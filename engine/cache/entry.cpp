@@ -17,11 +17,14 @@ template <class T>
 auto members(T& object) {
   using U = std::remove_const_t<T>;
   if constexpr (std::is_same_v<U, frontend::Request>) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k, l] = object;
-    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l);
-  } else if constexpr (std::is_same_v<U, Diagnostic> || std::is_same_v<U, frontend::Program>) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = object;
+    return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m);
+  } else if constexpr (std::is_same_v<U, Diagnostic>) {
     auto& [a, b, c, d, e, f, g, h] = object;
     return std::tie(a, b, c, d, e, f, g, h);
+  } else if constexpr (std::is_same_v<U, frontend::Program>) {
+    auto& [a, b, c, d, e, f, g, h, i] = object;
+    return std::tie(a, b, c, d, e, f, g, h, i);
   } else if constexpr (std::is_same_v<U, Parameter>) {
     auto& [a, b, c, d, e, f] = object;
     return std::tie(a, b, c, d, e, f);

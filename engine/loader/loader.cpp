@@ -95,6 +95,10 @@ class Loader::Session {
 Loader::Loader() : session_(std::make_shared<Session>()) {}
 
 std::shared_ptr<const LoadedProgram> Loader::load(frontend::Program program) {
+  // A source with only host code.
+  if (program.code.empty()) {
+    return std::make_shared<LoadedProgram>(LoadedProgram{std::move(program), {}, nullptr});
+  }
   const std::shared_ptr<orc::JITDylib> library(
       session_->open(), [session = session_](orc::JITDylib* unused) { session->close(unused); });
   const std::string object = std::exchange(program.code, {});

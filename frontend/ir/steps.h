@@ -22,6 +22,9 @@ Entries keep_entries(llvm::Module& module, const std::vector<std::string>& names
 /// Has each entry start by constructing the globals that device code uses, and drops host code.
 void run_constructors_in_entries(llvm::Module& module, const Entries& entries, Passes& passes);
 
+/// Turns the C library's printf and assert into the kernel API's.
+void replace_libc_calls(llvm::Module& module, const Request& request);
+
 /// Inlines everything into the entries, as the vendor's compiler does, unless that grows too large.
 void flatten(llvm::Module& module, const Entries& entries, Passes& passes);
 

@@ -44,7 +44,7 @@ std::vector<std::string> system_include_flags() {
 std::vector<std::string> compiler_flags(const Request& request, Library library) {
   std::vector<std::string> flags = {
       "-xc++", "-std=gnu++17", "-fgnuc-version=4.2.1", "-O2", "-pic-level", "2",
-      "-disable-lifetime-markers", "-fno-threadsafe-statics", "-ferror-limit", "20",
+      "-disable-lifetime-markers", "-ferror-limit", "20",
       // Each operation rounds once, to its own type.
       "-ffp-contract=off", "-ffloat16-excess-precision=none", "-fbfloat16-excess-precision=none",
       "-fnative-half-arguments-and-returns",
@@ -70,11 +70,18 @@ std::vector<std::string> compiler_flags(const Request& request, Library library)
   if (library == Library::ours) {
     add({"-ffreestanding", "-isystem", builtin("std"), "-isystem", builtin("clang/include")});
   } else {
+    add({"-isystem", builtin("host")});
     static const std::vector<std::string> system = system_include_flags();
     flags.insert(flags.end(), system.begin(), system.end());
     add({"-fcxx-exceptions", "-fexceptions"});
+    add({"-Wno-format"});  // in device code, printf goes by its arguments' real types
   }
   add({"-include", builtin("api/ascjit_device/dialect.h")});
+  if (request.host) {
+    add({"-funwind-tables=2", "-include", builtin("host/ascjit_host/stubs.h")});
+  } else {
+    add({"-fno-threadsafe-statics"});
+  }
   return flags;
 }
 

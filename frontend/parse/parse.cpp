@@ -76,9 +76,12 @@ class Action final : public clang::ASTFrontendAction {
     parse_one();  // ends the translation unit
     if (failed()) return;
 
-    for (const clang::FunctionDecl* entry : entries) {
-      result.entries.push_back(generator_->GetAddrOfGlobal(entry, false)->getName().str());
-    }
+    const auto symbol = [&](const clang::FunctionDecl* function) {
+      return generator_->GetAddrOfGlobal(function, false)->getName().str();
+    };
+    for (const clang::FunctionDecl* entry : entries) result.entries.push_back(symbol(entry));
+    for (const auto& [kernel, stub] : stubs_)
+      result.stubs.emplace_back(symbol(kernel), symbol(stub));
     generator_->HandleTranslationUnit(compiler.getASTContext());
     result.module = generator_->ReleaseModule();
   }
@@ -106,19 +109,32 @@ class Action final : public clang::ASTFrontendAction {
     std::vector<clang::FunctionDecl*> entries;
     for (clang::FunctionDecl* kernel : kernels.launchable) {
       program_.kernels.push_back(signature_of(*kernel));
-      entries.push_back(instantiate_entry(sema, *kernel));
+      entries.push_back(instantiate(sema, "__ascjit_entry", *kernel));
+      if (!request_.host) continue;
+      const clang::TemplateArgument types = parameter_types(*kernel);
+      stubs_.emplace_back(kernel, instantiate(sema, "__ascjit_stub", *kernel, types));
     }
     return entries;
   }
 
-  /// __ascjit_entry<&kernel>, so that Clang does the work of passing the arguments.
-  static clang::FunctionDecl* instantiate_entry(clang::Sema& sema, clang::FunctionDecl& kernel) {
+  static clang::TemplateArgument parameter_types(const clang::FunctionDecl& kernel) {
+    const auto* type = kernel.getType().getCanonicalType()->castAs<clang::FunctionProtoType>();
+    const llvm::SmallVector<clang::TemplateArgument> types(type->param_types());
+    return clang::TemplateArgument::CreatePackCopy(kernel.getASTContext(), types);
+  }
+
+  /// `name<&kernel, more...>`, so that Clang does the work of passing the arguments.
+  static clang::FunctionDecl* instantiate(clang::Sema& sema, llvm::StringRef name,
+                                          clang::FunctionDecl& kernel,
+                                          llvm::ArrayRef<clang::TemplateArgument> more = {}) {
     clang::ASTContext& context = sema.Context;
     const clang::QualType pointer = context.getPointerType(kernel.getType()).getCanonicalType();
-    const clang::TemplateArgument argument(kernel.getCanonicalDecl(), pointer);
+    llvm::SmallVector<clang::TemplateArgument> arguments;
+    arguments.emplace_back(kernel.getCanonicalDecl(), pointer);
+    llvm::append_range(arguments, more);
     clang::FunctionDecl* entry = sema.InstantiateFunctionDeclaration(
-        find_global<clang::FunctionTemplateDecl>(context, "__ascjit_entry"),
-        clang::TemplateArgumentList::CreateCopy(context, argument), kernel.getLocation());
+        find_global<clang::FunctionTemplateDecl>(context, name),
+        clang::TemplateArgumentList::CreateCopy(context, arguments), kernel.getLocation());
     if (entry != nullptr) sema.MarkFunctionReferenced(kernel.getLocation(), entry);
     return entry;
   }
@@ -130,6 +146,7 @@ class Action final : public clang::ASTFrontendAction {
   clang::CodeGenerator* generator_ = nullptr;
   clang::Sema::ModuleImportState imports_ = clang::Sema::ModuleImportState::NotACXX20Module;
   Tokens tokens_;
+  std::vector<std::pair<clang::FunctionDecl*, clang::FunctionDecl*>> stubs_;
 };
 
 Parsed run_clang(const Request& request, Library library, Api api, Files& files,
@@ -167,8 +184,8 @@ Parsed parse(const Request& request, Files& files, llvm::LLVMContext& context, P
     program.templates.clear();
     return run_clang(request, library, api, files, context, program, collector);
   };
-  Parsed parsed = run(Library::ours, Api::used);
-  if (collector.missed_a_header()) {
+  Parsed parsed = request.host ? Parsed() : run(Library::ours, Api::used);
+  if (request.host || collector.missed_a_header()) {
     // Perhaps it is one of the system's: files with host code need those.
     parsed = run(Library::system, Api::whole);
   } else if (!parsed.module) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "frontend/files.h"
@@ -16,6 +17,8 @@ namespace ascjit::frontend {
 struct Parsed {
   std::unique_ptr<llvm::Module> module;  ///< Unoptimised, with line tables.
   std::vector<std::string> entries;      ///< The entry function of each of the program's kernels.
+  /// For the host: the symbol of each kernel, and that of the stub that stands for it.
+  std::vector<std::pair<std::string, std::string>> stubs;
 };
 
 /// Runs Clang, and fills in the program's kernels, templates and warnings. Throws CompileError.

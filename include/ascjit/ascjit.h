@@ -7,8 +7,10 @@
 #include <ascjit/dtype.h>
 #include <ascjit/engine.h>
 #include <ascjit/error.h>
+#include <ascjit/host_program.h>
 #include <ascjit/kernel.h>
 #include <ascjit/memory.h>
 #include <ascjit/module.h>
 #include <ascjit/signature.h>
+#include <ascjit/stream.h>
 #include <ascjit/target.h>

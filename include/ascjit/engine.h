@@ -2,6 +2,7 @@
 
 #include <ascjit/error.h>
 #include <ascjit/export.h>
+#include <ascjit/host_program.h>
 #include <ascjit/module.h>
 #include <ascjit/target.h>
 
@@ -76,6 +77,10 @@ class ASCJIT_API Engine {
   Module compile(std::string_view source, const CompileOptions& options = {}) const;
   /// Also throws UsageError if the file cannot be read.
   Module compile_file(const std::filesystem::path& file, const CompileOptions& options = {}) const;
+  /// Compiles host and device sources together, against the system's C++ library; each file is
+  /// cached by itself. Throws as compile_file does.
+  HostProgram compile_program(const std::vector<std::filesystem::path>& files,
+                              const CompileOptions& options = {}) const;
 
   unsigned threads() const;
   Isa isa() const;

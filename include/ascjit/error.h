@@ -78,4 +78,10 @@ class ASCJIT_API KernelFault : public LaunchError {
   using LaunchError::LaunchError;
 };
 
+/// Host code called abort, failed an assert, or did not catch an exception.
+class ASCJIT_API ProgramAbort : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace ascjit

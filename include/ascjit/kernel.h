@@ -56,6 +56,7 @@ class ASCJIT_API Kernel {
 
  private:
   friend class Module;
+  friend class Stream;
   explicit Kernel(std::shared_ptr<const engine::KernelState> state) : state_(std::move(state)) {}
 
   std::shared_ptr<const engine::KernelState> state_;

@@ -46,6 +46,7 @@ class ASCJIT_API Module {
 
  private:
   friend class Engine;
+  friend class HostProgram;
   friend class Kernel;
   explicit Module(std::shared_ptr<const engine::ModuleState> state) : state_(std::move(state)) {}
 

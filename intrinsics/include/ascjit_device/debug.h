@@ -4,6 +4,10 @@
 
 #include <ascjit_device/base.h>
 
+#if __STDC_HOSTED__
+#include <stdio.h>
+#endif
+
 namespace ascjit::device {
 
 /// -DASCENDC_DUMP=0 silences a kernel, as on the device.
@@ -68,10 +72,15 @@ namespace AscendC {
 
 [[noreturn]] inline void Trap() { trap(); }
 
+#if __STDC_HOSTED__
+// Host code may mean either name. In device code, the frontend redirects the C library's.
+using ::printf;
+#else
 template <class... Args>
 void printf(const char* format, Args... args) {
   if (Jit::prints) Jit::print(nullptr, format, args...);
 }
+#endif
 
 }  // namespace AscendC
 

@@ -48,5 +48,6 @@ void __ascjit_entry(void* /*core*/, void* const* args) {
 }
 
 /// The frontend turns `kernel<<<config>>>(args)` into `kernel(args), __ascjit_launch(config)`.
-void __ascjit_launch(uint32_t blocks, const void* l2ctrl = nullptr, const void* stream = nullptr);
+void __ascjit_launch(uint32_t blocks, const void* l2ctrl = nullptr,
+                     const void* stream = nullptr) __asm__("__ascjit_host_submit");
 // NOLINTEND(bugprone-reserved-identifier)

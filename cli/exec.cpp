@@ -1,0 +1,89 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <mutex>
+#include <optional>
+
+#include "cli/commands.h"
+#include "cli/crash_guard.h"
+
+namespace ascjit::cli {
+namespace {
+
+/// What a shell shows for a process that aborted.
+constexpr int aborted = 128 + SIGABRT;
+
+/// While it lives, standard output goes to the report's document, which must have it to itself.
+class Capture {
+ public:
+  explicit Capture(Report& report) : report_(report) {
+    if (file_ < 0 || original < 0 || dup2(file_, STDOUT_FILENO) < 0) {
+      throw UsageError("cannot capture the program's standard output");
+    }
+  }
+  Capture(const Capture&) = delete;
+  Capture& operator=(const Capture&) = delete;
+  ~Capture() {
+    std::fflush(stdout);
+    dup2(original, STDOUT_FILENO);
+    char buffer[1 << 14];
+    lseek(file_, 0, SEEK_SET);
+    for (ssize_t count = 0; (count = read(file_, buffer, sizeof buffer)) > 0;) {
+      report_.printed({buffer, buffer + count});
+    }
+    close(file_);
+    close(original);
+  }
+
+  const int original = dup(STDOUT_FILENO);
+
+ private:
+  Report& report_;
+  int file_ = memfd_create("stdout", MFD_CLOEXEC);
+};
+
+}  // namespace
+
+Status exec(const Options& options, Report& report) {
+  std::mutex reporting;  // streams have threads of their own
+  const auto diagnose = [&](const Diagnostic& diagnostic) {
+    const std::scoped_lock lock(reporting);
+    report.diagnose(diagnostic);
+  };
+  EngineOptions settings = options.engine;
+  settings.on_warning = diagnose;
+  const HostProgram program = Engine(settings).compile_program(options.files, options.compile);
+
+  const std::vector<Module> modules = program.modules();
+  std::vector<Diagnostic> fusion;
+  for (const Module& module : modules) {
+    report.module(module);
+    fusion.insert(fusion.end(), module.fusion_report().begin(), module.fusion_report().end());
+  }
+  // The origin that is reported is the last one; a compiled file decides it.
+  for (const Module& module : modules) {
+    if (module.origin() == Origin::compiled) report.module(module);
+  }
+  if (options.fusion_report) report.fusion(fusion);
+
+  const auto on_fault = [&](const LaunchError& error) {
+    for (const Diagnostic& diagnostic : error.diagnostics()) diagnose(diagnostic);
+    if (error.diagnostics().empty()) diagnose({.message = error.what()});
+  };
+  std::optional<Capture> capture;
+  if (report.is_json()) capture.emplace(report);
+  const CrashGuard guard({.message = "the program or one of its kernels"}, report,
+                         capture ? capture->original : STDOUT_FILENO);
+  try {
+    report.pass_on(program.run({.arguments = options.arguments, .on_fault = on_fault}));
+  } catch (const ProgramAbort& error) {
+    report.fail(Status::ok, error);
+    report.pass_on(aborted);
+  } catch (const ArgumentError& error) {
+    return report.fail(Status::kernel_fault, error);  // the program's mistake, not the command's
+  }
+  return Status::ok;
+}
+
+}  // namespace ascjit::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <ascjit/memory.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace ascjit::acl {
+
+enum class Side : std::uint8_t { host, device };
+
+struct Allocation {
+  Memory memory;
+  Side side;
+};
+
+/// The memory that a program has from us. Queued work holds on to what it uses, so freeing too
+/// early harms nothing else in the process. Thread safe.
+class Allocations {
+ public:
+  using Held = std::shared_ptr<const Allocation>;
+
+  /// Throws UsageError if the system has no room.
+  void* allocate(std::size_t bytes, Side side);
+  /// False unless a live allocation of that side starts at `pointer`.
+  bool release(const void* pointer, Side side);
+
+  /// The allocation that `pointer` is in or just past; else null.
+  Held find(const void* pointer) const;
+  /// All of the device's; none if there are more than `limit` allocations.
+  std::vector<Held> on_device(std::size_t limit) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<const void*, Held> by_start_;
+};
+
+}  // namespace ascjit::acl

@@ -1,0 +1,147 @@
+#include <ascjit/stream.h>
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <future>
+#include <list>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "engine/api/arguments.h"
+#include "engine/api/state.h"
+
+namespace ascjit {
+
+struct engine::EventState {
+  struct Outcome {
+    std::chrono::steady_clock::time_point time;
+    std::exception_ptr failure;
+  };
+  std::promise<Outcome> promise;
+  const std::shared_future<Outcome> outcome = promise.get_future();
+};
+
+class engine::StreamState {
+ public:
+  /// Is given the stream's failure, to read or change. Must not throw.
+  using Step = std::function<void(std::exception_ptr&)>;
+
+  StreamState() = default;
+  StreamState(const StreamState&) = delete;
+  StreamState& operator=(const StreamState&) = delete;
+  ~StreamState() {
+    {
+      const std::scoped_lock lock(mutex_);
+      closing_ = true;
+    }
+    changed_.notify_one();
+    if (thread_.joinable()) thread_.join();
+  }
+
+  void push(Step step) {
+    const std::scoped_lock lock(mutex_);
+    if (!thread_.joinable()) thread_ = std::thread([this] { serve(); });
+    steps_.push_back(std::move(step));
+    changed_.notify_one();
+  }
+
+  /// An event after the steps so far. `take` moves the stream's failure into it.
+  std::shared_ptr<EventState> mark(bool take) {
+    auto event = std::make_shared<EventState>();
+    const auto reach = [event, take](std::exception_ptr& failure) {
+      event->promise.set_value(
+          {std::chrono::steady_clock::now(), take ? std::exchange(failure, nullptr) : failure});
+    };
+    if (const std::scoped_lock lock(mutex_); steps_.empty()) {
+      reach(failure_);
+      return event;
+    }
+    push(reach);
+    return event;
+  }
+
+ private:
+  void serve() {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+      changed_.wait(lock, [&] { return closing_ || !steps_.empty(); });
+      if (steps_.empty()) return;
+      Step& step = steps_.front();
+      lock.unlock();
+      std::exchange(step, nullptr)(failure_);
+      lock.lock();
+      steps_.pop_front();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Step> steps_;      ///< The running one stays at the front.
+  std::exception_ptr failure_;  ///< The running step's; with no steps, the mutex guards it.
+  bool closing_ = false;
+  std::thread thread_;
+};
+
+bool Event::reached(std::chrono::nanoseconds timeout) const {
+  // More would overflow the clock.
+  constexpr std::chrono::nanoseconds longest = std::chrono::years(100);
+  return state_->outcome.wait_for(std::min(timeout, longest)) == std::future_status::ready;
+}
+
+void Event::synchronize() const {
+  if (const std::exception_ptr& failure = state_->outcome.get().failure) {
+    std::rethrow_exception(failure);
+  }
+}
+
+std::chrono::steady_clock::time_point Event::time() const { return state_->outcome.get().time; }
+
+Stream::Stream() : state_(std::make_unique<engine::StreamState>()) {}
+Stream::Stream(Stream&& other) noexcept = default;
+Stream& Stream::operator=(Stream&& other) noexcept = default;
+Stream::~Stream() = default;
+
+void Stream::launch(const Kernel& kernel, std::uint32_t blocks, std::span<const Arg> args) const {
+  engine::check_blocks(kernel.signature(), blocks);
+  std::ignore =
+      engine::Arguments(kernel.signature(), args, kernel.state_->module->request.constants);
+  struct Copies {
+    std::vector<Arg> args;
+    std::list<std::string> structs;
+  };
+  const auto copies = std::make_shared<Copies>(Copies{{args.begin(), args.end()}, {}});
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    const Parameter& parameter = kernel.signature().parameters[i];
+    if (parameter.kind != Parameter::Kind::structure &&
+        !std::holds_alternative<Arg::Bytes>(args[i].value())) {
+      continue;
+    }
+    const std::string& bytes = copies->structs.emplace_back(
+        engine::constant_bytes(kernel.signature(), parameter, args[i]));
+    copies->args[i] = Arg::Bytes{bytes.data(), bytes.size()};
+  }
+  enqueue([kernel, blocks, copies] { kernel.launch(blocks, std::span<const Arg>(copies->args)); });
+}
+
+void Stream::enqueue(std::function<void()> work) const {
+  state_->push([work = std::move(work)](std::exception_ptr& failure) {
+    try {
+      if (!failure) work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  });
+}
+
+Event Stream::record() const { return Event(state_->mark(/*take=*/false)); }
+
+void Stream::wait(const Event& event) const {
+  enqueue([event] { event.synchronize(); });
+}
+
+void Stream::synchronize() const { Event(state_->mark(/*take=*/true)).synchronize(); }
+
+}  // namespace ascjit

@@ -1,0 +1,78 @@
+#pragma once
+
+// The types, return codes and conversions that all of acl shares.
+
+#include <stddef.h>
+#include <stdint.h>
+
+// NOLINTBEGIN(readability-identifier-naming, performance-enum-size)
+using aclError = int;
+using aclFloat16 = uint16_t;
+using aclrtContext = void*;
+using aclrtEvent = void*;
+using aclrtStream = void*;
+
+inline constexpr aclError ACL_SUCCESS = 0;
+inline constexpr aclError ACL_ERROR_NONE = 0;
+inline constexpr aclError ACL_ERROR_INVALID_PARAM = 100000;
+inline constexpr aclError ACL_ERROR_UNINITIALIZE = 100001;
+inline constexpr aclError ACL_ERROR_REPEAT_INITIALIZE = 100002;
+inline constexpr aclError ACL_ERROR_INVALID_FILE = 100003;
+inline constexpr aclError ACL_ERROR_RT_PARAM_INVALID = 107000;
+inline constexpr aclError ACL_ERROR_RT_INVALID_DEVICEID = 107001;
+inline constexpr aclError ACL_ERROR_RT_CONTEXT_NULL = 107002;
+inline constexpr aclError ACL_ERROR_RT_STREAM_CONTEXT = 107003;
+inline constexpr aclError ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID = 107006;
+inline constexpr aclError ACL_ERROR_BAD_ALLOC = 200000;
+inline constexpr aclError ACL_ERROR_RT_MEMORY_ALLOCATION = 207001;
+inline constexpr aclError ACL_ERROR_INTERNAL_ERROR = 500000;
+inline constexpr aclError ACL_ERROR_FAILURE = 500001;
+inline constexpr aclError ACL_ERROR_RT_AICORE_EXCEPTION = 507015;
+inline constexpr aclError ACL_ERROR_RT_VECTOR_CORE_EXCEPTION = 507035;
+inline constexpr aclError ACL_ERROR_RT_STREAM_SYNC_TIMEOUT = 507046;
+
+enum aclDataType {
+  ACL_DT_UNDEFINED = -1,
+  ACL_FLOAT = 0,
+  ACL_FLOAT16 = 1,
+  ACL_INT8 = 2,
+  ACL_INT32 = 3,
+  ACL_UINT8 = 4,
+  ACL_INT16 = 6,
+  ACL_UINT16 = 7,
+  ACL_UINT32 = 8,
+  ACL_INT64 = 9,
+  ACL_UINT64 = 10,
+  ACL_DOUBLE = 11,
+  ACL_BOOL = 12,
+  ACL_STRING = 13,
+  ACL_COMPLEX64 = 16,
+  ACL_COMPLEX128 = 17,
+  ACL_BF16 = 27,
+};
+
+enum aclFormat {
+  ACL_FORMAT_UNDEFINED = -1,
+  ACL_FORMAT_NCHW = 0,
+  ACL_FORMAT_NHWC = 1,
+  ACL_FORMAT_ND = 2,
+  ACL_FORMAT_NC1HWC0 = 3,
+  ACL_FORMAT_FRACTAL_Z = 4,
+  ACL_FORMAT_HWCN = 16,
+  ACL_FORMAT_NDHWC = 27,
+  ACL_FORMAT_FRACTAL_NZ = 29,
+  ACL_FORMAT_NCDHW = 30,
+  ACL_FORMAT_NC = 35,
+  ACL_FORMAT_NCL = 47,
+};
+
+extern "C" {
+float aclFloat16ToFloat(aclFloat16 value);
+aclFloat16 aclFloatToFloat16(float value);
+/// 0 for a type with no fixed size.
+size_t aclDataTypeSize(aclDataType dataType);
+/// Why this thread's last call failed, once; then null.
+const char* aclGetRecentErrMsg();
+const char* aclrtGetSocName();
+}
+// NOLINTEND(readability-identifier-naming, performance-enum-size)

@@ -1,0 +1,35 @@
+#pragma once
+
+// The CPU twin mode: a launch that needs no acl, and returns when the kernel has ended.
+
+#include <kernel_operator.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+void* __ascjit_host_gm_alloc(size_t size);
+void __ascjit_host_gm_free(void* pointer);
+void __ascjit_host_set_tiling_key(uint64_t key);
+/// Its address, in place of a stream, asks for such a launch.
+extern const char __ascjit_host_twin;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+/// Every block is a vector core, so that is the only mode to choose.
+enum class KernelMode : uint8_t { AIV_MODE };
+
+namespace AscendC {
+
+using ::KernelMode;
+
+inline void* GmAlloc(size_t size) { return __ascjit_host_gm_alloc(size); }
+inline void GmFree(void* pointer) { __ascjit_host_gm_free(pointer); }
+inline void SetKernelMode(KernelMode /*mode*/) {}
+
+}  // namespace AscendC
+
+#define ICPU_SET_TILING_KEY(key) __ascjit_host_set_tiling_key(key)
+#define ICPU_RUN_KF(kernel, blocks, ...) \
+  (kernel<<<(blocks), nullptr, &__ascjit_host_twin>>>(__VA_ARGS__))
