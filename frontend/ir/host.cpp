@@ -76,6 +76,14 @@ void replace_kernels(llvm::Module& module, const Parsed& parsed, const std::stri
   global->setInitializer(llvm::ConstantArray::get(type, stubs));
 }
 
+/// Each object keeps its own inline functions. When the JIT linker merges them, exceptions can no
+/// longer find their way through objects that were linked later.
+void keep_inline_functions_private(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.hasLinkOnceLinkage()) make_private(function);
+  }
+}
+
 /// The kernel API's imports need a core, so on the host they end the program. A global whose
 /// constructor leads to one, such as a TPipe, is the device's alone.
 void fence_device_api(llvm::Module& module) {
@@ -90,7 +98,13 @@ void fence_device_api(llvm::Module& module) {
   const std::size_t imports = reaching.size();
   for (std::size_t i = 0; i < reaching.size(); ++i) {
     for (llvm::User* user : reaching[i]->users()) {
-      if (auto* use = llvm::dyn_cast<llvm::Instruction>(user)) reaching.insert(use->getFunction());
+      // A path that only reports a failure, as assert's does, says nothing of its callers.
+      auto* call = llvm::dyn_cast<llvm::CallBase>(user);
+      if (call == nullptr || call->doesNotReturn()) continue;
+      const llvm::Value* callee = call->getCalledOperand();
+      if (callee == reaching[i] || callee->getName() == "__cxa_atexit") {
+        reaching.insert(call->getFunction());
+      }
     }
   }
   for (const auto [i, function] : llvm::enumerate(reaching)) {
@@ -205,6 +219,7 @@ HostPart compile_host_part(llvm::Module& module, const Parsed& parsed, const Req
   part.needs = needs_of(module, files, is_defined);
   llvm::StripDebugInfo(module);
 
+  keep_inline_functions_private(module);
   fence_device_api(module);
   add_start_up(module, part.start_symbol());
   look_up_library_thread_locals(module);

@@ -35,8 +35,8 @@ class Program : public testing::Test {
         Engine(isolated({.threads = 2,
                          .on_print = [](std::string_view text) { printed += text; },
                          .on_warning = [](const Diagnostic& w) { warned += w.message; }}))
-            .compile_program({program_file("main.asc"), program_file("launches.asc"),
-                              program_file("kernels.asc")});
+            .compile_program({program_file("kernels.asc"), program_file("launches.asc"),
+                              program_file("main.asc")});
     printed = warned = "";
     return program.run({.arguments = {name, folder_.path() / "log"},
                         .on_fault = [&](const LaunchError& error) { faults.push_back(error); }});
