@@ -4,7 +4,6 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/BLAKE3.h>
 
-#include <cstring>
 #include <tuple>
 #include <type_traits>
 
@@ -70,7 +69,7 @@ bool read(std::string_view& in, T& value) {
     return read(in, present) && (present == 0 || read(in, value.emplace()));
   } else if constexpr (Plain<T>) {
     if (in.size() < sizeof value) return false;
-    std::memcpy(&value, in.data(), sizeof value);
+    in.copy(reinterpret_cast<char*>(&value), sizeof value);
     in.remove_prefix(sizeof value);
     return true;
   } else if constexpr (std::ranges::range<T>) {
