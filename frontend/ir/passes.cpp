@@ -1,6 +1,8 @@
 #include "frontend/ir/passes.h"
 
+#include <ascjit/error.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 #include <llvm/Transforms/IPO/GlobalOpt.h>
@@ -86,6 +88,10 @@ void Passes::simplify(llvm::Function& function) {
 }
 
 void Passes::finish(llvm::Module& module, bool thorough) {
+  // LLVM's passes may crash on what our own steps got wrong.
+  std::string problem;
+  llvm::raw_string_ostream stream(problem);
+  if (llvm::verifyModule(module, &stream)) throw Error("ascjit made invalid code: " + problem);
   if (thorough) {
     state_->run(state_->builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2), module);
     return;
