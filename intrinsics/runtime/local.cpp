@@ -7,16 +7,6 @@ namespace {
 
 constexpr std::uint32_t offset_mask = (1U << abi::memory_shift) - 1;
 
-/// Bytes from a repeat's start to the end of its last lane in `mask`.
-std::uint64_t repeat_extent(const simd::Stream& stream, simd::LaneMask mask) {
-  const std::uint32_t bytes = (simd::lane_end(mask) * stream.bits + 7) / 8;
-  const std::uint32_t last_block = (bytes - 1) / abi::block_bytes;
-  const std::uint64_t end =
-      std::uint64_t{last_block} * stream.block_stride + (bytes - last_block * abi::block_bytes);
-  // With a block stride of 0, an earlier block reaches further than a partial last one.
-  return std::max<std::uint64_t>(end, std::min(bytes, abi::block_bytes));
-}
-
 }  // namespace
 
 void refuse(const Core& core, const LocalRange& range, bool ub_only) {
@@ -54,23 +44,6 @@ std::byte* on_chip(const Core& core, const LocalRange& range) {
     refuse(core, range, false);
   }
   return reinterpret_cast<std::byte*>(core.memory[static_cast<int>(memory)]) + offset;
-}
-
-simd::Stream strided(const Core& core, abi::Address address, Access access, std::uint32_t bits,
-                     abi::Strides strides, const simd::Coverage& coverage,
-                     std::uint32_t alignment) {
-  const std::uint32_t repeat_unit = bits == 1 ? coverage.lanes / 8 : abi::block_bytes;
-  simd::Stream stream{.bits = bits,
-                      .block_stride = abi::block_stride(strides) * abi::block_bytes,
-                      .repeat_stride = abi::repeat_stride(strides) * repeat_unit};
-  const std::uint64_t last = std::uint64_t{coverage.repeats - 1} * stream.repeat_stride;
-  stream.extent = last + repeat_extent(stream, coverage.last_mask);
-  if (coverage.repeats > 1 && coverage.mask != coverage.last_mask) {
-    stream.extent =
-        std::max(stream.extent, last - stream.repeat_stride + repeat_extent(stream, coverage.mask));
-  }
-  stream.data = in_ub(core, {address, stream.extent, access, alignment});
-  return stream;
 }
 
 simd::Coverage cover(Core& core, const abi::Mask& mask, std::uint32_t repeats,

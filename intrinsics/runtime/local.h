@@ -2,6 +2,8 @@
 
 // The always-on checks of local memory. Every op gets its operands through these.
 
+#include <algorithm>
+
 #include "intrinsics/runtime/core.h"
 
 namespace ascjit::runtime {
@@ -31,10 +33,36 @@ inline std::byte* in_ub(const Core& core, const LocalRange& range) {
 /// The same, in any on-chip memory.
 std::byte* on_chip(const Core& core, const LocalRange& range);
 
-/// A vector operand whose elements have `bits`. `coverage` must not be empty.
-simd::Stream strided(const Core& core, abi::Address address, Access access, std::uint32_t bits,
-                     abi::Strides strides, const simd::Coverage& coverage,
-                     std::uint32_t alignment = abi::block_bytes);
+/// Bytes from a repeat's start to the end of its last lane in `mask`.
+inline std::uint64_t repeat_extent(const simd::Stream& stream, simd::LaneMask mask) {
+  const std::uint32_t bytes = (simd::lane_end(mask) * stream.bits + 7) / 8;
+  const std::uint32_t last_block = (bytes - 1) / abi::block_bytes;
+  const std::uint64_t end =
+      std::uint64_t{last_block} * stream.block_stride + (bytes - last_block * abi::block_bytes);
+  // With a block stride of 0, an earlier block reaches further than a partial last one.
+  return std::max<std::uint64_t>(end, std::min(bytes, abi::block_bytes));
+}
+
+/// A vector operand whose elements have `bits`. `coverage` must not be empty. Inline, as a call
+/// that returns it through memory costs more than a short op.
+[[gnu::always_inline]] inline simd::Stream strided(const Core& core, abi::Address address,
+                                                   Access access, std::uint32_t bits,
+                                                   abi::Strides strides,
+                                                   const simd::Coverage& coverage,
+                                                   std::uint32_t alignment = abi::block_bytes) {
+  const std::uint32_t repeat_unit = bits == 1 ? coverage.lanes / 8 : abi::block_bytes;
+  simd::Stream stream{.bits = bits,
+                      .block_stride = abi::block_stride(strides) * abi::block_bytes,
+                      .repeat_stride = abi::repeat_stride(strides) * repeat_unit};
+  const std::uint64_t last = std::uint64_t{coverage.repeats - 1} * stream.repeat_stride;
+  stream.extent = last + repeat_extent(stream, coverage.last_mask);
+  if (coverage.repeats > 1 && coverage.mask != coverage.last_mask) {
+    stream.extent =
+        std::max(stream.extent, last - stream.repeat_stride + repeat_extent(stream, coverage.mask));
+  }
+  stream.data = in_ub(core, {address, stream.extent, access, alignment});
+  return stream;
+}
 
 /// The lanes that a call with repeats covers, given the mask register and its mode. A mask that the
 /// call brings stays in the register. Empty if `repeats` is 0 in the result.

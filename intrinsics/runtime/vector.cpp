@@ -65,6 +65,7 @@ void map_repeats(Core& core, std::uint32_t done, Formula formula, std::uint32_t 
   const Address addresses[] = {dst, a, b, c};
   const Strides strides[] = {dst_strides, a_strides, b_strides, c_strides};
   simd::Streams operands;
+#pragma GCC unroll 4
   for (int i = 0; i < abi::operand_count; ++i) {
     const std::uint32_t bits = abi::bits_of(abi::operand_type(formula, i));
     if (bits == 0) continue;

@@ -61,6 +61,19 @@ void for_each_repeat(const Stream& src, const Coverage& coverage, Word neutral, 
 template <abi::Type type>
 using Word = std::conditional_t<abi::bits_of(type) == 16, std::uint16_t, std::uint32_t>;
 
+/// Copies `bytes` to local memory. Both sides must be readable to the end of a register.
+inline void copy_first(std::byte* to, const std::byte* from, std::size_t bytes) {
+  using Bytes = Vec<std::uint8_t, register_bytes>;
+  std::size_t done = 0;
+  for (; done + register_bytes < bytes; done += register_bytes)
+    write(to + done, read<Bytes>(from + done));
+  constexpr auto positions = []<std::size_t... i>(std::index_sequence<i...>) {
+    return Bytes{i...};
+  }(std::make_index_sequence<register_bytes>());
+  const auto kept = positions >= static_cast<std::uint8_t>(bytes - done);
+  write(to + done, kept ? read<Bytes>(to + done) : read<Bytes>(from + done));
+}
+
 /// A mask with a bit for each byte of a repeat, by block.
 class ByteMask {
  public:

@@ -48,7 +48,8 @@ void walk_masked(Sweep sweep, const Streams& operands, std::uint64_t scalar, std
     any_staged |= staged[i];
   }
   const std::size_t most = !any_staged ? last - first : overlap.across ? 1 : batch;
-  const ByteMask written(staged[0] ? mask : 0, operands[0].bits);
+  const bool is_prefix = mask == first_lanes(lanes) && is_contiguous(operands[0], lanes);
+  const ByteMask written(staged[0] && !is_prefix ? mask : 0, operands[0].bits);
 
   alignas(64) std::byte stage[abi::operand_count][batch * abi::repeat_bytes];
   for (std::size_t repeat = first; repeat < last; repeat += most) {
@@ -66,8 +67,10 @@ void walk_masked(Sweep sweep, const Streams& operands, std::uint64_t scalar, std
     if (!staged[0]) continue;
     const Stream& dst = operands[0];
     for (std::size_t row = 0; row < rows; ++row) {
-      written.scatter(dst.data + (repeat + row) * dst.repeat_stride, dst.block_stride,
-                      stage[0] + row * abi::repeat_bytes);
+      std::byte* to = dst.data + (repeat + row) * dst.repeat_stride;
+      const std::byte* from = stage[0] + row * abi::repeat_bytes;
+      is_prefix ? copy_first(to, from, (lanes * dst.bits + 7) / 8)
+                : written.scatter(to, dst.block_stride, from);
     }
   }
 }
@@ -79,7 +82,7 @@ void walk_dense(Sweep sweep, const Streams& operands, std::uint64_t scalar, std:
   if (whole != 0) sweep(operands, scalar, 1, whole / step_lanes);
   if (whole == count) return;
 
-  alignas(64) std::byte stage[step_lanes * sizeof(std::uint64_t) + abi::block_bytes];
+  alignas(64) std::byte stage[step_lanes * sizeof(std::uint64_t)];
   Streams tail;
   for (int i = 0; i < abi::operand_count; ++i) {
     tail[i].data = operands[i].data + whole * operands[i].bits / 8;
@@ -87,7 +90,7 @@ void walk_dense(Sweep sweep, const Streams& operands, std::uint64_t scalar, std:
   std::byte* dst = tail[0].data;
   tail[0].data = stage;
   sweep(tail, scalar, 1, 1);
-  ByteMask(first_lanes(count - whole), operands[0].bits).scatter(dst, abi::block_bytes, stage);
+  copy_first(dst, stage, ((count - whole) * operands[0].bits + 7) / 8);
 }
 
 void walk(Sweep sweep, const Streams& operands, std::uint64_t scalar, const Coverage& coverage) {
