@@ -114,26 +114,33 @@ void measure_ops(Run& run) {
               .note = "The fastest time of one literal call on " +
                       std::to_string(baseline::op_count) +
                       " elements of local memory. A loop marked * moves as many bytes as the op, "
-                      "but computes less.",
-              .header = {"Op", "Type", "ascjit", "Loop", "Ratio"},
+                      "but computes less. Memory is the rate at which the op reads one source and "
+                      "writes its result, over memory bandwidth.",
+              .header = {"Op", "Type", "ascjit", "Loop", "Ratio", "Memory"},
               .text_columns = 2};
   std::size_t misses = 0;
-  double worst = 0;
+  std::size_t by_memory = 0;
   for (const baseline::OpLoop& op : baseline::op_loops()) {
     const auto times = measure_op(run, engine, op);
     const double ratio = times[0].min / times[1].min;
-    misses += ratio > target ? 1 : 0;
-    worst = std::max(worst, ratio);
+    // The fewest bytes that the op can move.
+    const bool shrinks =
+        op.name.find("Reduce") != std::string::npos || op.name.starts_with("Compare");
+    const std::size_t bytes =
+        baseline::op_count * (size_of(op.src) + (shrinks ? 0 : size_of(op.dst)));
+    const double share = bench::Timing{.median = times[0].min}.bandwidth_share(bytes * calls, 1);
+    if (ratio > target) ++(share * target >= 1 ? by_memory : misses);
     table.rows.push_back({op.name,
                           std::string(name_of(op.src)) +
                               (op.dst == op.src ? "" : " to " + std::string(name_of(op.dst))),
                           duration(times[0].min / calls),
                           duration(times[1].min / calls) + (op.tolerance < 0 ? "*" : ""),
-                          fixed(ratio, 2)});
+                          fixed(ratio, 2), fixed(100 * share, 0) + "%"});
   }
-  run.judge("each op over its plain loop", "at most " + fixed(target, 1),
-            std::to_string(table.rows.size() - misses) + " of " +
-                std::to_string(table.rows.size()) + "; the worst: " + fixed(worst, 2),
+  run.judge("each op over its plain loop, or over memory speed", "at most " + fixed(target, 1),
+            std::to_string(table.rows.size() - by_memory - misses) + " by the loop, " +
+                std::to_string(by_memory) + " by memory speed, " + std::to_string(misses) +
+                " missed",
             misses == 0);
   run.tables.push_back(std::move(table));
 }

@@ -10,6 +10,10 @@
 
 namespace ascjit::simd::ASCJIT_LEVEL {
 
+/// ln 2 in two pieces, the first so short that its product with an exponent is exact.
+inline constexpr float ln2_high = 0x1.62e4p-1F;
+inline constexpr float ln2_low = 0x1.7f7d1cp-20F;
+
 /// x = n ln 2 + r, where n is a multiple of 1 / `parts`: as many as a table in registers can hold.
 /// `series` is minimax for (e^r - 1) / r on what that leaves of r, highest power first.
 struct ExpScheme {
@@ -50,9 +54,7 @@ inline Floats exp(Floats x) {
   const Floats shifter(0x1.8p23F / ExpScheme::parts);
   const Floats shifted = multiply_add(x, Floats(std::numbers::log2e_v<float>), shifter);
   const Floats n = shifted - shifter;
-  // ln 2 in two pieces, the first so short that its product is exact.
-  const Floats r =
-      multiply_add(n, Floats(-0x1.7f7d1cp-20F), multiply_add(n, Floats(-0x1.62e4p-1F), x));
+  const Floats r = multiply_add(n, Floats(-ln2_low), multiply_add(n, Floats(-ln2_high), x));
   constexpr auto series = ExpScheme::series;
   Floats sum(series[0]);
   for (std::size_t i = 1; i < series.size(); ++i) sum = multiply_add(sum, r, Floats(series[i]));

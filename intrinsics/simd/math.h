@@ -4,6 +4,7 @@
 
 #include "intrinsics/simd/batch.h"
 #include "intrinsics/simd/exp.h"
+#include "intrinsics/simd/log.h"
 
 namespace ascjit::simd::ASCJIT_LEVEL {
 

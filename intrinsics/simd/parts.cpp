@@ -138,9 +138,22 @@ void reduce_groups(const PartReduction& reduction) {
 
 template <Type type>
 void sum_repeats(const PartReduction& reduction) {
+  Stream src = reduction.src;
+  Coverage coverage = reduction.coverage;
   std::byte* to = reduction.dst;
   const std::size_t stride = reduction.dst_stride;
-  for_each_repeat(reduction.src, reduction.coverage, Word<type>{0}, [&](const std::byte* from) {
+  // A register of results at a time keeps every lane busy at each level of the trees.
+  if (coverage.last_mask == first_lanes(coverage.lanes) && is_contiguous(src, coverage.lanes) &&
+      src.repeat_stride == abi::repeat_bytes && stride == sizeof(Word<type>) &&
+      (to <= src.data || to >= src.data + src.extent)) {
+    constexpr std::size_t batch = Sum<type>::width;
+    for (; coverage.repeats >= batch; coverage.repeats -= batch) {
+      const auto sums = groups<Sums<type>, abi::repeat_bytes / sizeof(Word<type>), batch>(src.data);
+      write(std::exchange(to, to + batch * stride), Sums<type>::to_words(sums));
+      src.data += batch * abi::repeat_bytes;
+    }
+  }
+  for_each_repeat(src, coverage, Word<type>{0}, [&](const std::byte* from) {
     write(std::exchange(to, to + stride),
           static_cast<Word<type>>(Sum<type>::bits_of(Sum<type>::total(from))));
   });

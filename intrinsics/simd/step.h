@@ -31,7 +31,7 @@ Batch<T> apply(Batch<T> a, Batch<T> b, Batch<T> c) {
   else if constexpr (op == Op::relu) return relu(a);
   else if constexpr (op == Op::leaky_relu) return xsimd::select(a < Batch<T>(0), a * b, a);
   else if constexpr (op == Op::exp) return exp(a);
-  else if constexpr (op == Op::ln) return xsimd::log(a);
+  else if constexpr (op == Op::ln) return log(a);
   else if constexpr (op == Op::sqrt) return square_root(a);
   else if constexpr (op == Op::rsqrt) return Batch<T>(1) / xsimd::sqrt(a);
   else if constexpr (op == Op::reciprocal) return Batch<T>(1) / a;
