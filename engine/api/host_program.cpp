@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <future>
+#include <iostream>
 #include <mutex>
 #include <thread>
 
@@ -150,6 +151,7 @@ int HostProgram::run(const RunOptions& options) const {
   const std::exception_ptr reason = run_to_end(run);
   acl::Device::set_current(nullptr);
   const std::exception_ptr untold = device->shut_down();
+  std::cout.flush();
   std::fflush(nullptr);
   try {
     std::rethrow_exception(untold ? untold : reason);

@@ -112,7 +112,8 @@ void Stream::launch(const Kernel& kernel, std::uint32_t blocks, std::span<const 
     std::vector<Arg> args;
     std::list<std::string> structs;
   };
-  const auto copies = std::make_shared<Copies>(Copies{{args.begin(), args.end()}, {}});
+  const auto copies = std::make_shared<Copies>();
+  copies->args.assign(args.begin(), args.end());
   for (std::size_t i = 0; i < args.size(); ++i) {
     const Parameter& parameter = kernel.signature().parameters[i];
     if (parameter.kind != Parameter::Kind::structure &&
