@@ -11,6 +11,7 @@
 #include "cli/crash_guard.h"
 #include "cli/launcher.h"
 #include "cli/sweep.h"
+#include "cli/tiling_fields.h"
 
 namespace ascjit::cli {
 namespace {
@@ -34,8 +35,7 @@ struct Case {
   std::vector<std::pair<Array*, Array>> originals{};
 
   bench::Contender contender() {
-    bench::Contender timed =
-        bench::launch_of(launcher.kernel, launcher.blocks, launcher.bindings.args());
+    bench::Contender timed = bench::launch_of(launcher.kernel, launcher.blocks, launcher.args());
     timed.name = result.timing.name;
     if (originals.empty()) return timed;
     timed.reset = [this] {
@@ -68,7 +68,7 @@ class Benchmark {
       if (!add_case(variant, /*first=*/&variant == variants.data())) return Status::mismatch;
     }
     time_group();
-    if (!bench.quick) measure_setting(variants.front().options);
+    if (!bench.quick) measure_setting(with_tiling_struct(variants.front().options));
     progress_.show({});
     if (!bench.compare.empty()) match(saved);
     report_bench(result_, report_);
@@ -90,7 +90,7 @@ class Benchmark {
   bool add_case(const Variant& variant, bool first) {
     progress_.show({});
     const Engine& engine = engine_for(variant.options);
-    Case& added = group_.emplace_back(Case{Launcher(engine, variant.options, report_)});
+    Case& added = group_.emplace_back(Case{Launcher::make(engine, variant.options, report_)});
     Launcher& launcher = added.launcher;
     std::vector<std::string> words = variant.settings;
     words.insert(words.begin(), {"blocks=" + std::to_string(launcher.blocks),
@@ -163,6 +163,11 @@ class Benchmark {
     progress_.show("timing the compiler");
     result_.compile = bench::measure_compile(
         [&](const Engine& engine) {
+          if (const std::optional<OperatorPlan>& plan = group_.front().launcher.plan) {
+            const Operator op =
+                engine.load_operator(first.source, {first.operator_name, first.compile});
+            return op.kernel(plan->tiling_key()).module();
+          }
           return engine.compile_file(first.source, first.compile).kernel(first.kernel).module();
         },
         first.engine);

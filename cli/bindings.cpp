@@ -72,7 +72,8 @@ void Bindings::Slot::adopt(std::optional<DType> dtype) {
   }
 }
 
-Bindings::Bindings(const Signature& signature, const BindingOptions& options, Report& report)
+Bindings::Bindings(const Signature& signature, const BindingOptions& options, Report& report,
+                   const std::function<void(Bindings&)>& complete)
     : kernel_(signature.name), tolerance_(options.tolerance) {
   for (const Parameter& parameter : signature.parameters) slots_.push_back({parameter});
 
@@ -88,6 +89,7 @@ Bindings::Bindings(const Signature& signature, const BindingOptions& options, Re
   each("--random", options.random, [&](auto&&... a) { bind_generated(a..., options.seed); });
   each("--out", options.out, [&](auto&&... a) { bind_output(a...); });
   each("--set", options.set, [&](auto&&... a) { bind_value(a...); });
+  if (complete) complete(*this);
   each("--expect", options.expect, [&](auto&&... a) { bind_expectation(a...); });
   for (const std::string& name : options.constants) {
     in_option("--const " + name, [&] { make_constant(find(name)); });
@@ -125,6 +127,19 @@ Bindings::Slot& Bindings::find_array(const std::string& name) {
     throw UsageError("'" + name + "' is a scalar; use " + how_to_bind(slot.parameter));
   }
   return slot;
+}
+
+Array* Bindings::array(const std::string& name) {
+  std::optional<Array>& array = find(name).array;
+  return array ? &*array : nullptr;
+}
+
+void Bindings::infer(const std::string& name, DType dtype, const std::optional<Shape>& shape) {
+  Slot& slot = find(name);
+  slot.parameter.dtype = dtype;
+  if (!shape) return;
+  slot.claim("the operator's inference");
+  slot.array = Array::zeros(dtype, *shape);
 }
 
 void Bindings::bind_file(const Assignment& spec, const std::string& option) {

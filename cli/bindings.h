@@ -6,6 +6,7 @@
 #include <ascjit/signature.h>
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,7 +21,16 @@ namespace ascjit::cli {
 class Bindings {
  public:
   /// Reads every file and checks every output path. Throws UsageError.
-  Bindings(const Signature& signature, const BindingOptions& options, Report& report);
+  /// `complete` runs before --expect is read, and may call infer() for what is still unbound.
+  Bindings(const Signature& signature, const BindingOptions& options, Report& report,
+           const std::function<void(Bindings&)>& complete = {});
+
+  /// Null while the parameter is unbound.
+  Array* array(const std::string& name);
+  /// Whether it came from a raw file, and nothing has said of what type.
+  bool is_untyped(const std::string& name) { return find(name).raw; }
+  /// Gives a parameter its type and, with a shape, a zeroed buffer.
+  void infer(const std::string& name, DType dtype, const std::optional<Shape>& shape);
 
   /// These borrow from this object, and stay valid when it moves.
   std::vector<Arg> args();

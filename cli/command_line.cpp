@@ -98,6 +98,8 @@ void add_exec_options(CLI::App& command, Options& o) {
   command.add_option("FILES", o.files, "Host and device sources")->option_text("...")->required();
   add_compiler_options(command, o);
   add_threads_option(command, o);
+  Section(command, "Compiling")
+      .list("--op", "DIR", "An operator project, to call through aclnn", o.projects);
   command.footer("What follows -- goes to the program, whose exit status is passed on.");
 }
 
@@ -141,6 +143,35 @@ void add_bench_options(CLI::App& command, BenchOptions& o) {
   add.value("--compare", "FILE", "Show times over a saved run's", [&](Text t) { o.compare = t; });
 }
 
+/// What an operator's host side decides. `compile` has no call to tile, so it takes the last.
+const std::vector<std::string> kernel_only = {"--kernel", "--blocks", "--set", "--const",
+                                              "--tiling-key"};
+
+void add_operator_options(CLI::App& command, Options& o, bool with_attributes) {
+  const Section add(command, "For an operator project, given as a folder in place of FILE");
+  add.value("--operator", "NAME", "Needed when the project has several",
+            [&](Text t) { o.operator_name = t; });
+  if (!with_attributes) return;
+  add.list("--attr", "NAME=VALUE", "An attribute; a list is 1,2,3", o.attributes);
+}
+
+/// Decides whether the source is a project, and refuses the options of the other kind.
+void settle_project(const CLI::App& command, Options& o) {
+  if (command.get_option_no_throw("--operator") == nullptr) return;
+  std::error_code ignored;
+  o.project = command.get_name() == "op" || is_directory(o.source, ignored);
+  std::vector<std::string> unusable = {"--operator", "--attr"};
+  if (o.project) unusable = kernel_only;
+  if (o.project && command.get_name() == "compile") unusable.pop_back();
+  for (Text name : unusable) {
+    const CLI::Option* option = command.get_option_no_throw(name);
+    if (option == nullptr || option->empty()) continue;
+    throw UsageError(name + (o.project ? " is not for operator projects, whose host side decides; "
+                                         "see --operator and --attr"
+                                       : " is for operator projects, and FILE is no folder"));
+  }
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -155,10 +186,17 @@ class CommandLine {
     add_kernel_options(add(app_, "run", "Compile a kernel and launch it", run));
     CLI::App& timed = add(app_, "bench", "As run, timed on this CPU", benchmark);
     add_kernel_options(timed);
+    add_operator_options(timed, options_, /*with_attributes=*/true);
     add_bench_options(timed, options_.bench);
+    CLI::App& project = add(app_, "op", "Run the operator of a project's folder", run);
+    add_kernel_options(project);
+    add_operator_options(project, options_, /*with_attributes=*/true);
+    project.get_option("FILE")->description("The folder that has op_host/ and op_kernel/");
+    for (Text name : kernel_only) project.get_option(name)->group("");
 
     CLI::App& build = add(app_, "compile", "Compile only; list kernels and parameters", compile);
     add_compile_options(build, options_);
+    add_operator_options(build, options_, /*with_attributes=*/false);
     Section(build, "Compiling")
         .value("--emit", "llvm|asm", "Print the optimised code instead",
                [&](Text t) { options_.emit = emit_from(t); });
@@ -192,6 +230,7 @@ class CommandLine {
     Command* command = commands_[&chosen()];
     if (command == nullptr) refuse(no_command(), report);
     name_command(report);
+    settle_project(chosen(), options_);
     return command(options_, report);
   }
 

@@ -1,12 +1,13 @@
 #include "cli/commands.h"
 
 #include "cli/launcher.h"
+#include "cli/operator_call.h"
 
 namespace ascjit::cli {
 
 Status run(const Options& options, Report& report) {
   const Engine engine(reporting_to(report, options.engine));
-  Launcher launcher(engine, options, report);
+  Launcher launcher = Launcher::make(engine, options, report);
   report.launch(engine, launcher.kernel, launcher.blocks);
   launcher.launch(report);
   if (!launcher.bindings.check(report)) return Status::mismatch;
@@ -15,7 +16,14 @@ Status run(const Options& options, Report& report) {
 }
 
 Status compile(const Options& options, Report& report) {
-  Module module = Engine(options.engine).compile_file(options.source, options.compile);
+  const Engine engine(options.engine);
+  const auto compile_project = [&] {
+    const Operator op = load_operator(engine, options, report);
+    if (!options.emit) report.say("operator " + op.signature().to_string());
+    return op.kernel(options.compile.tiling_key).module();
+  };
+  Module module =
+      options.project ? compile_project() : engine.compile_file(options.source, options.compile);
   report.module(module);
   std::vector<Signature> kernels = module.kernels();
   std::vector<Signature> templates = module.templates();

@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/crash_guard.h"
+#include "cli/operator_call.h"
 
 namespace ascjit::cli {
 namespace {
@@ -53,7 +54,9 @@ Status exec(const Options& options, Report& report) {
   };
   EngineOptions settings = options.engine;
   settings.on_warning = diagnose;
-  const HostProgram program = Engine(settings).compile_program(options.files, options.compile);
+  const Engine engine(settings);
+  const HostProgram program = engine.compile_program(options.files, options.compile,
+                                                     load_projects(engine, options, report));
 
   const std::vector<Module> modules = program.modules();
   std::vector<Diagnostic> fusion;

@@ -3,6 +3,8 @@
 #include <ascjit/ascjit.h>
 
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "cli/bindings.h"
 #include "cli/options.h"
@@ -15,13 +17,15 @@ EngineOptions reporting_to(Report& report, EngineOptions options);
 
 /// A kernel compiled and bound as the options say.
 struct Launcher {
-  Launcher(const Engine& engine, const Options& options, Report& report);
+  static Launcher make(const Engine& engine, const Options& options, Report& report);
 
+  std::vector<Arg> args();
   void launch(const Report& report);
 
   Kernel kernel;
   Bindings bindings;
   std::uint32_t blocks;
+  std::optional<OperatorPlan> plan{};  ///< If the kernel is an operator's.
 };
 
 }  // namespace ascjit::cli

@@ -30,6 +30,8 @@ Status outcome_of(std::span<char*> argv, Report& report) {
     return report.fail(Status::compile_error, error);
   } catch (const LaunchError& error) {
     return report.fail(Status::kernel_fault, error);
+  } catch (const ProgramAbort& error) {
+    return report.fail(Status::kernel_fault, error);
   } catch (const std::bad_alloc&) {
     return report.fail(Status::usage_error, Error("out of memory"));
   } catch (const std::exception& error) {

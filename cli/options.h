@@ -41,6 +41,12 @@ struct Options {
   std::vector<std::filesystem::path> files;  ///< Of a host program,
   std::vector<std::string> arguments;        ///< and what follows "--".
 
+  std::vector<std::filesystem::path> projects;  ///< Whose operators that program calls.
+
+  bool project = false;  ///< `source` is an operator project.
+  std::string operator_name;
+  std::vector<std::string> attributes;
+
   std::uint32_t blocks = 1;
   BindingOptions bindings;
   BenchOptions bench;

@@ -201,6 +201,16 @@ void Report::launch(const Engine& engine, const Kernel& kernel, std::uint32_t bl
                           {"soc", engine.soc().name}};
 }
 
+void Report::definition(const OperatorSignature& signature) {
+  document()["operator"] = {{"name", signature.name}, {"signature", signature.to_string()}};
+}
+
+void Report::tiling(const OperatorPlan& plan) {
+  document()["tiling"] = {{"key", plan.tiling_key()},
+                          {"bytes", plan.tiling_data().size()},
+                          {"workspace_bytes", plan.workspace_bytes()}};
+}
+
 void Report::comparison(const std::string& name, const std::filesystem::path& file,
                         const Comparison& result) {
   document()["comparisons"].push_back({{"name", name},

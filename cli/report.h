@@ -50,6 +50,8 @@ class Report {
                bool quietly);
   void fusion(const std::vector<Diagnostic>& notes);
   void launch(const Engine& engine, const Kernel& kernel, std::uint32_t blocks);
+  void definition(const OperatorSignature& signature);
+  void tiling(const OperatorPlan& plan);
   void comparison(const std::string& name, const std::filesystem::path& file,
                   const Comparison& result);
   void output(const std::string& name, const std::filesystem::path& file, const Array& array);

@@ -20,6 +20,9 @@ void assign(std::vector<std::string>& list, const std::string& name, const std::
 void vary(Variant& variant, const std::string& what, const std::string& value) {
   Options& options = variant.options;
   const std::string name = what.substr(what.find(':') + 1);
+  if (options.project && (what == "blocks" || what.starts_with("set:"))) {
+    throw UsageError("an operator project is swept over threads or define:NAME");
+  }
   if (what == "blocks") {
     options.blocks = parse_count(value, 1, max_blocks);
   } else if (what == "threads") {

@@ -19,6 +19,16 @@ target_sources(ascjit PRIVATE host/build.cpp host/guard.cpp host/launch_headers.
 target_sources(ascjit PRIVATE api/host_program.cpp api/stream.cpp)
 target_sources(ascjit PRIVATE acl/allocations.cpp acl/api.cpp acl/device.cpp acl/launch.cpp
                               acl/memory.cpp acl/streams.cpp)
+target_sources(
+  ascjit
+  PRIVATE acl/aclnn.cpp
+          operator/attributes.cpp
+          operator/definition.cpp
+          operator/host_side.cpp
+          operator/invocation.cpp
+          operator/kernel_side.cpp
+          operator/operator.cpp
+          operator/project.cpp)
 set_source_files_properties(
   api/engine.cpp TARGET_DIRECTORY ascjit PROPERTIES COMPILE_DEFINITIONS
                                                     ASCJIT_VERSION="${PROJECT_VERSION}")

@@ -16,6 +16,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/acl/aclnn.h"
 #include "engine/acl/allocations.h"
 #include "engine/api/state.h"
 
@@ -84,6 +85,7 @@ class Device {
 
   const std::shared_ptr<engine::EngineState> engine;
   Allocations allocations;
+  Aclnn aclnn;
   std::atomic<bool> initialised{false};
 
  private:

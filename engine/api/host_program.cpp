@@ -1,6 +1,7 @@
 #include <ascjit/host_program.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <future>
 #include <iostream>
@@ -17,6 +18,7 @@ struct engine::HostProgramState {
   std::shared_ptr<EngineState> engine;
   std::vector<host::Object> objects;  ///< The files', then those that we generate.
   std::size_t files;
+  std::vector<Operator> operators;
 };
 
 namespace {
@@ -112,6 +114,18 @@ std::exception_ptr run_to_end(const std::shared_ptr<Run>& run) {
 
 HostProgram Engine::compile_program(const std::vector<std::filesystem::path>& files,
                                     const CompileOptions& options) const {
+  return compile_program(files, options, {});
+}
+
+HostProgram Engine::compile_program(const std::vector<std::filesystem::path>& files,
+                                    CompileOptions options,
+                                    const std::vector<Operator>& operators) const {
+  for (const Operator& op : operators) {
+    if (std::ranges::count(operators, op.name(), &Operator::name) > 1) {
+      throw UsageError("operator " + op.name() + " is given twice");
+    }
+    acl::add_aclnn_header(op.signature(), options.headers);
+  }
   if (files.empty()) throw UsageError("a program needs at least one file");
   std::vector<host::Source> sources;
   for (const std::filesystem::path& file : files) {
@@ -127,7 +141,7 @@ HostProgram Engine::compile_program(const std::vector<std::filesystem::path>& fi
     objects.push_back(host::compile(state_, launches, {}));
   }
   return HostProgram(std::make_shared<engine::HostProgramState>(
-      engine::HostProgramState{state_, std::move(objects), files.size()}));
+      engine::HostProgramState{state_, std::move(objects), files.size(), operators}));
 }
 
 std::vector<Module> HostProgram::modules() const {
@@ -142,6 +156,7 @@ int HostProgram::run(const RunOptions& options) const {
   const std::scoped_lock lock(turn);
   const auto run = std::make_shared<Run>(*state_, options.arguments);
   const auto device = std::make_shared<acl::Device>(state_->engine, options.on_fault);
+  device->aclnn.operators = state_->operators;
   for (const host::Object& object : state_->objects) {
     const std::string table = object->loaded->program.host.kernels_symbol();
     device->add_kernels(object, static_cast<const void* const*>(run->library.find(table)));

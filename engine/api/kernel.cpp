@@ -70,7 +70,9 @@ void engine::launch(const KernelState& kernel, std::uint32_t blocks, void* const
                           .regions = regions,
                           .isa = engine.isa,
                           .capacities = module.request.capacities,
-                          .cores = engine.soc.vector_cores});
+                          .cores = engine.soc.vector_cores,
+                          .system_workspace = const_cast<std::uint8_t*>(
+                              module.system_workspace.as<std::uint8_t>().data())});
   (waits ? dispatch_fibers : dispatch)(launch, engine.pool, kernel.history);
 
   const Signature& signature = kernel.signature();

@@ -1,4 +1,5 @@
 #include <ascjit/module.h>
+#include <ascjit_op/chip.h>
 
 #include <algorithm>
 #include <utility>
@@ -34,8 +35,10 @@ std::string describe_choices(const frontend::Program& program) {
 std::shared_ptr<const engine::ModuleState> engine::make_module(std::shared_ptr<EngineState> engine,
                                                                frontend::Request request) {
   auto [loaded, origin] = engine->cache.get(request);
+  const bool has_workspace = std::ranges::count(request.defines, "HAVE_WORKSPACE") != 0;
   return std::make_shared<ModuleState>(
-      ModuleState{std::move(engine), std::move(request), std::move(loaded), origin});
+      ModuleState{std::move(engine), std::move(request), std::move(loaded), origin,
+                  has_workspace ? Memory(op::system_workspace_bytes) : Memory()});
 }
 
 const std::vector<Signature>& Module::kernels() const { return state_->loaded->program.kernels; }

@@ -3,6 +3,7 @@
 // What the public handles point to.
 
 #include <ascjit/engine.h>
+#include <ascjit/memory.h>
 
 #include <memory>
 #include <utility>
@@ -27,6 +28,8 @@ struct ModuleState {
   frontend::Request request;
   OperatorCache::Loaded loaded;
   Origin origin;
+  /// What GetSysWorkSpacePtr gives under -DHAVE_WORKSPACE. Its pages cost nothing until touched.
+  Memory system_workspace{};
 };
 
 /// Throws UsageError.

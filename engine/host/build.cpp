@@ -40,7 +40,9 @@ Object compile(const std::shared_ptr<engine::EngineState>& engine, const Source&
   frontend::Request request = make_request(*engine, source.name, source.text, options);
   request.host = true;
   request.defines.insert(request.defines.begin(),
-                         "SOC_VERSION=\"" + std::string(engine->soc.name) + '"');
+                         {"SOC_VERSION=\"" + std::string(engine->soc.name) + '"',
+                          "ASCJIT_CUBE_CORES=" + std::to_string(engine->soc.cube_cores),
+                          "ASCJIT_VECTOR_CORES=" + std::to_string(engine->soc.vector_cores)});
   return make_module(engine, std::move(request));
 }
 

@@ -1,5 +1,6 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclCXX.h>
+#include <clang/AST/Expr.h>
 #include <clang/AST/RecordLayout.h>
 
 #include <bit>
@@ -87,6 +88,35 @@ Parameter describe(const clang::ParmVarDecl& declaration) {
   return parameter;
 }
 
+/// Gives a GM_ADDR parameter the fields of the struct that GET_TILING_DATA first reads from it.
+/// Branches for other tiling keys may read other structs, and are passed over.
+void find_tiling(const clang::Stmt* statement, const clang::FunctionDecl& kernel,
+                 Signature& signature) {
+  if (statement == nullptr) return;
+  const clang::ASTContext& context = kernel.getASTContext();
+  if (const auto* branch = llvm::dyn_cast<clang::IfStmt>(statement)) {
+    bool taken = false;
+    if (branch->getCond() != nullptr &&
+        branch->getCond()->EvaluateAsBooleanCondition(taken, context)) {
+      return find_tiling(taken ? branch->getThen() : branch->getElse(), kernel, signature);
+    }
+  }
+  const auto* call = llvm::dyn_cast<clang::CallExpr>(statement);
+  const clang::FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
+  if (callee == nullptr || callee->getIdentifier() == nullptr ||
+      callee->getName() != "__ascjit_read_tiling") {
+    for (const clang::Stmt* child : statement->children()) find_tiling(child, kernel, signature);
+    return;
+  }
+  const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(call->getArg(0)->IgnoreParenCasts());
+  const auto* found = llvm::find(kernel.parameters(), name != nullptr ? name->getDecl() : nullptr);
+  if (found == kernel.param_end() || !call->getArg(1)->isDefaultArgument()) return;
+  Parameter& parameter = signature.parameters[found - kernel.param_begin()];
+  if (parameter.size != 0) return;
+  parameter.size = size_of(call->getType(), context);
+  add_fields(parameter.fields, call->getType(), {}, 0, context);
+}
+
 }  // namespace
 
 Signature signature_of(const clang::FunctionDecl& kernel) {
@@ -101,6 +131,7 @@ Signature signature_of(const clang::FunctionDecl& kernel) {
   for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
     signature.parameters.push_back(describe(*parameter));
   }
+  if (!kernel.isDependentContext()) find_tiling(kernel.getBody(), kernel, signature);
   return signature;
 }
 

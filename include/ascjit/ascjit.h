@@ -11,6 +11,7 @@
 #include <ascjit/kernel.h>
 #include <ascjit/memory.h>
 #include <ascjit/module.h>
+#include <ascjit/operator.h>
 #include <ascjit/signature.h>
 #include <ascjit/stream.h>
 #include <ascjit/target.h>

@@ -19,6 +19,8 @@
 
 namespace ascjit {
 
+class Operator;
+struct OperatorOptions;
 namespace engine {
 struct EngineState;
 }
@@ -81,6 +83,15 @@ class ASCJIT_API Engine {
   /// cached by itself. Throws as compile_file does.
   HostProgram compile_program(const std::vector<std::filesystem::path>& files,
                               const CompileOptions& options = {}) const;
+
+  /// The sources may also call these operators, through aclnn_NAME.h.
+  HostProgram compile_program(const std::vector<std::filesystem::path>& files,
+                              CompileOptions options, const std::vector<Operator>& operators) const;
+
+  /// Loads the host side of an operator project; see operator.h. Throws UsageError if `dir` has no
+  /// such operator, and CompileError.
+  Operator load_operator(const std::filesystem::path& dir, const OperatorOptions& options) const;
+  Operator load_operator(const std::filesystem::path& dir) const;
 
   unsigned threads() const;
   Isa isa() const;

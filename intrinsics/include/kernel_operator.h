@@ -21,3 +21,4 @@
 #include <ascjit_device/sync.h>
 #include <ascjit_device/system.h>
 #include <ascjit_device/tensor.h>
+#include <ascjit_device/tiling.h>

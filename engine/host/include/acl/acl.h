@@ -1,6 +1,7 @@
 #pragma once
 
 #include <acl/acl_base.h>
+#include <acl/acl_desc.h>
 #include <acl/acl_rt.h>
 
 // NOLINTBEGIN(readability-identifier-naming)

@@ -1,0 +1,36 @@
+#pragma once
+
+// aclnn<Op>GetWorkspaceSize and aclnn<Op>, for the operators that a program is compiled with.
+
+#include <ascjit/operator.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "intrinsics/intrinsics.h"
+
+namespace ascjit::acl {
+
+/// Adds `aclnn_NAME.h`, which defines the operator's two functions.
+void add_aclnn_header(const OperatorSignature& signature,
+                      std::map<std::string, std::string>& headers);
+
+struct Executor;
+
+/// What one run of a program has of these.
+struct Aclnn {
+  std::vector<Operator> operators;
+
+  std::mutex mutex;
+  /// By handle: a number that is never used again.
+  std::map<std::uintptr_t, std::shared_ptr<Executor>> executors;
+  std::uintptr_t handles = 0;
+};
+
+std::vector<runtime::Import> aclnn_imports();
+
+}  // namespace ascjit::acl

@@ -1,0 +1,238 @@
+#pragma once
+
+// What an operator's tiling and inference functions are given. Each context is a view of one Call,
+// which the engine fills before and reads after.
+
+#include <ascjit_op/chip.h>
+#include <ascjit_op/tensor.h>
+
+namespace gert {
+
+class TilingData {
+ public:
+  TilingData(void* data, size_t capacity) : data_(data), capacity_(capacity) {}
+
+  void* GetData() const { return data_; }
+  size_t GetCapacity() const { return capacity_; }
+  size_t GetDataSize() const { return size_; }
+  void SetDataSize(size_t bytes) { size_ = bytes; }
+
+  template <class T>
+  ge::graphStatus Append(const T* values, size_t count) {
+    if (size_ > capacity_ || count > (capacity_ - size_) / sizeof(T)) return ge::GRAPH_FAILED;
+    __builtin_memcpy(static_cast<char*>(data_) + size_, values, count * sizeof(T));
+    size_ += count * sizeof(T);
+    return ge::GRAPH_SUCCESS;
+  }
+  template <class T>
+  ge::graphStatus Append(const T& value) {
+    return Append(&value, 1);
+  }
+
+ private:
+  void* data_;
+  size_t capacity_;
+  size_t size_ = 0;
+};
+
+}  // namespace gert
+
+namespace ascjit::op {
+
+/// A call's inputs or outputs. A port holds no tensor if it is left out, and several if dynamic.
+struct Tensors {
+  gert::Tensor* all = nullptr;
+  const size_t* starts = nullptr;  ///< Where each port's tensors start, and then their end.
+  size_t ports = 0;
+
+  size_t size() const { return starts[ports]; }
+  gert::Tensor* at(size_t index) const { return index < size() ? all + index : nullptr; }
+  gert::Tensor* of(size_t port, size_t index = 0) const {
+    const bool present = port < ports && index < starts[port + 1] - starts[port];
+    return present ? all + starts[port] + index : nullptr;
+  }
+};
+
+inline constexpr size_t max_workspaces = 16;
+
+struct Call {
+  const char* name;
+  Tensors inputs, outputs;
+  gert::RuntimeAttrs attributes;
+  void* compile_info = nullptr;
+
+  // What a tiling function decides.
+  gert::TilingData tiling{nullptr, 0};
+  uint64_t tiling_key = 0;
+  uint32_t blocks = 0;
+  size_t workspaces[max_workspaces] = {};
+  size_t workspace_count = 0;
+
+  // Settings for the device's scheduler, which change no result.
+  uint32_t aicpu_blocks = 0;
+  uint32_t local_memory_bytes = 0;
+  uint32_t schedule_mode = 0;
+  bool atomic = false;
+};
+
+/// The members that all contexts have.
+class Context {
+ public:
+  explicit Context(Call& call) : call_(call) {}
+
+  const char* GetNodeName() const { return call_.name; }
+  const char* GetNodeType() const { return call_.name; }
+  size_t GetComputeNodeInputNum() const { return call_.inputs.size(); }
+  size_t GetComputeNodeOutputNum() const { return call_.outputs.size(); }
+  const gert::RuntimeAttrs* GetAttrs() const { return &call_.attributes; }
+
+  using Desc = const gert::CompileTimeTensorDesc*;
+  Desc GetInputDesc(size_t index) const { return call_.inputs.at(index); }
+  Desc GetOutputDesc(size_t index) const { return call_.outputs.at(index); }
+  Desc GetRequiredInputDesc(size_t port) const { return call_.inputs.of(port); }
+  Desc GetOptionalInputDesc(size_t port) const { return call_.inputs.of(port); }
+  Desc GetDynamicInputDesc(size_t port, size_t index) const { return call_.inputs.of(port, index); }
+
+ protected:
+  /// A handle that is not null, and is never read through.
+  fe::PlatFormInfos* platform() const { return reinterpret_cast<fe::PlatFormInfos*>(&call_); }
+
+  Call& call_;
+};
+
+/// A context that has the inputs' values and their shapes, each as an S.
+template <class S>
+class ShapedContext : public Context {
+ public:
+  using Context::Context;
+
+  using Input = const gert::Tensor*;
+  Input GetInputTensor(size_t index) const { return call_.inputs.at(index); }
+  Input GetRequiredInputTensor(size_t port) const { return call_.inputs.of(port); }
+  Input GetOptionalInputTensor(size_t port) const { return call_.inputs.of(port); }
+  Input GetDynamicInputTensor(size_t port, size_t index) const {
+    return call_.inputs.of(port, index);
+  }
+
+  const S* GetInputShape(size_t index) const { return shape_of(call_.inputs.at(index)); }
+  const S* GetRequiredInputShape(size_t port) const { return shape_of(call_.inputs.of(port)); }
+  const S* GetOptionalInputShape(size_t port) const { return shape_of(call_.inputs.of(port)); }
+  const S* GetDynamicInputShape(size_t port, size_t index) const {
+    return shape_of(call_.inputs.of(port, index));
+  }
+  S* GetOutputShape(size_t index) const { return shape_of(call_.outputs.at(index)); }
+
+ private:
+  static S* shape_of(gert::Tensor* tensor) {
+    if (tensor == nullptr) return nullptr;
+    if constexpr (__is_same(S, gert::Shape)) {
+      return &tensor->MutableOriginShape();
+    } else {
+      return &tensor->GetShape();
+    }
+  }
+};
+
+}  // namespace ascjit::op
+
+namespace gert {
+
+class InferShapeContext : public ascjit::op::ShapedContext<Shape> {
+ public:
+  using ShapedContext::ShapedContext;
+};
+
+/// Shapes are always known here, so a function that takes this is compiled and never called.
+class InferShapeRangeContext : public ascjit::op::Context {
+ public:
+  const Range<Shape>* GetInputShapeRange(size_t /*index*/) const { return nullptr; }
+  Range<Shape>* GetOutputShapeRange(size_t /*index*/) { return nullptr; }
+};
+
+class InferDataTypeContext : public ascjit::op::Context {
+ public:
+  using Context::Context;
+
+  ge::DataType GetInputDataType(size_t index) const { return type_of(GetInputDesc(index)); }
+  ge::DataType GetRequiredInputDataType(size_t port) const {
+    return type_of(call_.inputs.of(port));
+  }
+  ge::DataType GetOptionalInputDataType(size_t port) const {
+    return type_of(call_.inputs.of(port));
+  }
+  ge::DataType GetDynamicInputDataType(size_t port, size_t index) const {
+    return type_of(call_.inputs.of(port, index));
+  }
+  ge::DataType GetOutputDataType(size_t index) const { return type_of(GetOutputDesc(index)); }
+  ge::graphStatus SetOutputDataType(size_t index, ge::DataType type) {
+    if (index >= call_.outputs.size()) return ge::GRAPH_FAILED;
+    call_.outputs.at(index)->SetDataType(type);
+    return ge::GRAPH_SUCCESS;
+  }
+
+ private:
+  static ge::DataType type_of(Desc tensor) {
+    return tensor != nullptr ? tensor->GetDataType() : ge::DT_UNDEFINED;
+  }
+};
+
+class TilingParseContext : public ascjit::op::Context {
+ public:
+  using Context::Context;
+
+  fe::PlatFormInfos* GetPlatformInfo() const { return platform(); }
+  template <class T>
+  T* GetCompiledInfo() {
+    return static_cast<T*>(call_.compile_info);
+  }
+};
+
+class TilingContext : public ascjit::op::ShapedContext<StorageShape> {
+ public:
+  using ShapedContext::ShapedContext;
+
+  fe::PlatFormInfos* GetPlatformInfo() const { return platform(); }
+  template <class T = void>
+  const T* GetCompileInfo() const {
+    return static_cast<const T*>(call_.compile_info);
+  }
+
+  TilingData* GetRawTilingData() { return &call_.tiling; }
+  template <class T>
+  T* GetTilingData() {
+    if (sizeof(T) > call_.tiling.GetCapacity()) return nullptr;
+    call_.tiling.SetDataSize(sizeof(T));
+    return static_cast<T*>(call_.tiling.GetData());
+  }
+
+  size_t* GetWorkspaceSizes(size_t count) {
+    if (count > ascjit::op::max_workspaces) return nullptr;
+    call_.workspace_count = count;
+    return call_.workspaces;
+  }
+  size_t GetWorkspaceNum() const { return call_.workspace_count; }
+
+  ge::graphStatus SetTilingKey(uint64_t key) { return set(call_.tiling_key, key); }
+  uint64_t GetTilingKey() const { return call_.tiling_key; }
+  ge::graphStatus SetBlockDim(uint32_t blocks) { return set(call_.blocks, blocks); }
+  uint32_t GetBlockDim() const { return call_.blocks; }
+  ge::graphStatus SetAicpuBlockDim(uint32_t blocks) { return set(call_.aicpu_blocks, blocks); }
+  uint32_t GetAicpuBlockDim() const { return call_.aicpu_blocks; }
+  ge::graphStatus SetLocalMemorySize(uint32_t bytes) {
+    return set(call_.local_memory_bytes, bytes);
+  }
+  uint32_t GetLocalMemorySize() const { return call_.local_memory_bytes; }
+  ge::graphStatus SetScheduleMode(uint32_t mode) { return set(call_.schedule_mode, mode); }
+  uint32_t GetScheduleMode() const { return call_.schedule_mode; }
+  ge::graphStatus SetNeedAtomic(bool atomic) { return set(call_.atomic, atomic); }
+  bool NeedAtomic() const { return call_.atomic; }
+
+ private:
+  template <class T>
+  static ge::graphStatus set(T& setting, T value) {
+    setting = value;
+    return ge::GRAPH_SUCCESS;
+  }
+};
+
+}  // namespace gert

@@ -1,0 +1,3 @@
+#pragma once
+
+#include <ascjit_op/context.h>

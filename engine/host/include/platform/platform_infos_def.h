@@ -1,0 +1,3 @@
+#pragma once
+
+#include <ascjit_op/chip.h>

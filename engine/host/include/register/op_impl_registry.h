@@ -1,0 +1,61 @@
+#pragma once
+
+// IMPL_OP and its kin: registers an operator's functions apart from its definition.
+
+#include <ascjit_op/registry.h>
+
+namespace gert {
+
+class OpImplRegisterV2 {
+ public:
+  explicit OpImplRegisterV2(const char* name) : entry_{name} {}
+
+  OpImplRegisterV2& InferShape(ge::graphStatus (*function)(InferShapeContext*)) {
+    entry_.functions.infer_shape = function;
+    return *this;
+  }
+  OpImplRegisterV2& InferDataType(ge::graphStatus (*function)(InferDataTypeContext*)) {
+    entry_.functions.infer_type = function;
+    return *this;
+  }
+  OpImplRegisterV2& Tiling(ge::graphStatus (*function)(TilingContext*), size_t /*max_bytes*/ = 0) {
+    entry_.functions.tiling = function;
+    return *this;
+  }
+  template <class CompileInfo>
+  OpImplRegisterV2& TilingParse(ge::graphStatus (*function)(TilingParseContext*)) {
+    entry_.functions.parse = function;
+    entry_.functions.compile_info = []() -> void* {
+      static CompileInfo info{};
+      return &info;
+    };
+    return *this;
+  }
+
+  // Shapes are always known, and host code can read every input.
+  OpImplRegisterV2& InferShapeRange(ge::graphStatus (*)(InferShapeRangeContext*)) { return *this; }
+  OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t>) { return *this; }
+  OpImplRegisterV2& TilingInputsDataDependency(std::initializer_list<int32_t>) { return *this; }
+
+  const ascjit::op::Registration& entry() const { return entry_; }
+
+ private:
+  ascjit::op::Registration entry_;
+};
+
+}  // namespace gert
+
+namespace ascjit::op {
+
+struct RegisteredFunctions : Registered {
+  RegisteredFunctions(const gert::OpImplRegisterV2& chain) : Registered(chain.entry()) {}
+};
+
+}  // namespace ascjit::op
+
+#define IMPL_OP(name)                                                          \
+  [[maybe_unused]] static const ::ascjit::op::RegisteredFunctions ASCJIT_JOIN( \
+      __ascjit_entry_, __COUNTER__) = ::gert::OpImplRegisterV2(#name)
+#define IMPL_OP_INFERSHAPE(name) IMPL_OP(name)
+#define IMPL_OP_OPTILING(name) IMPL_OP(name)
+#define DEVICE_IMPL_OP_OPTILING(name) IMPL_OP(name)

@@ -1,0 +1,107 @@
+#pragma once
+
+// The macros that define tiling data. A class holds its fields alone, in order and naturally
+// aligned, so its bytes are those of the plain struct that the engine generates for the kernel.
+//
+// A struct that the kernel library provides is defined with ASCJIT_BEGIN_LIBRARY_TILING_DEF here,
+// and under the same name in kernel_tiling/kernel_tiling.h; a kernel's build checks that the two
+// agree. A plain struct that both sides include can be nested as it is.
+
+#include <ascjit_op/registry.h>
+
+#include <type_traits>
+#include <utility>
+
+namespace ascjit::op {
+
+template <int>
+struct FieldIndex {};
+
+template <class T, class = void>
+inline constexpr bool is_tiling_class = false;
+template <class T>
+inline constexpr bool is_tiling_class<T, std::void_t<typename T::AscjitSelf>> = true;
+
+template <class T, int... Index>
+const TilingLayout& make_layout(std::integer_sequence<int, Index...> /*fields*/) {
+  static const TilingField fields[] = {T::ascjit_field(FieldIndex<Index>())..., {}};
+  static const TilingLayout layout{
+      T::ascjit_name, sizeof(T), T::ascjit_from_library, {fields, sizeof...(Index)}};
+  return layout;
+}
+
+template <class T>
+const TilingLayout& layout_of() {
+  return make_layout<T>(std::make_integer_sequence<int, T::ascjit_field_count>());
+}
+
+/// The host's own aliases and enumerations mean nothing to a kernel, so numbers go by their width.
+template <class T>
+TilingField describe_field(const char* name, const char* spelling, size_t offset, size_t count) {
+  static_assert(std::is_trivially_copyable_v<T>, "a tiling field must be a number or plain struct");
+  if constexpr (is_tiling_class<T>) {
+    return {name, T::ascjit_name, offset, count, &layout_of<T>()};
+  } else if constexpr (std::is_enum_v<T>) {
+    return describe_field<std::underlying_type_t<T>>(name, spelling, offset, count);
+  } else if constexpr (std::is_same_v<T, bool>) {
+    spelling = "bool";
+  } else if constexpr (std::is_integral_v<T>) {
+    constexpr const char* names[] = {"uint8_t", "uint16_t", "uint32_t", "uint64_t"};
+    spelling = names[__builtin_ctz(sizeof(T))] + (std::is_signed_v<T> ? 1 : 0);
+  } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
+    spelling = sizeof(T) == sizeof(float) ? "float" : "double";
+  }
+  return {name, spelling, offset, count, nullptr};
+}
+
+}  // namespace ascjit::op
+
+// Fields are numbered with __COUNTER__, from the class's own start so that all files agree.
+#define ASCJIT_BEGIN_TILING_DEF(name, from_library)                               \
+  class name {                                                                    \
+   public:                                                                        \
+    using AscjitSelf = name;                                                      \
+    static constexpr const char* ascjit_name = #name;                             \
+    static constexpr bool ascjit_from_library = from_library;                     \
+    enum { ascjit_first = __COUNTER__ + 1 };                                      \
+    size_t GetDataSize() const { return sizeof(name); }                           \
+    void SaveToBuffer(void* buffer, size_t capacity) const {                      \
+      if (capacity >= sizeof(name)) __builtin_memcpy(buffer, this, sizeof(name)); \
+    }
+
+#define BEGIN_TILING_DATA_DEF(name) ASCJIT_BEGIN_TILING_DEF(name, false)
+#define ASCJIT_BEGIN_LIBRARY_TILING_DEF(name) ASCJIT_BEGIN_TILING_DEF(name, true)
+
+// clang-format off
+#define END_TILING_DATA_DEF                                             \
+    static constexpr int ascjit_field_count = __COUNTER__ - ascjit_first; \
+  };
+// clang-format on
+
+#define ASCJIT_TILING_FIELD(type, name, member, count)                                             \
+  static ::ascjit::op::TilingField ascjit_field(                                                   \
+      ::ascjit::op::FieldIndex<__COUNTER__ - ascjit_first>) {                                      \
+    return ::ascjit::op::describe_field<type>(name, #type, __builtin_offsetof(AscjitSelf, member), \
+                                              count);                                              \
+  }
+
+#define TILING_DATA_FIELD_DEF(type, name)          \
+  type name##_{};                                  \
+  void set_##name(type value) { name##_ = value; } \
+  type get_##name() const { return name##_; }      \
+  ASCJIT_TILING_FIELD(type, #name, name##_, 0)
+
+#define TILING_DATA_FIELD_DEF_ARR(type, count, name)                                          \
+  type name##_[count]{};                                                                      \
+  void set_##name(const type* values) { __builtin_memmove(name##_, values, sizeof name##_); } \
+  type* get_##name() { return name##_; }                                                      \
+  const type* get_##name() const { return name##_; }                                          \
+  ASCJIT_TILING_FIELD(type, #name, name##_, count)
+
+#define TILING_DATA_FIELD_DEF_STRUCT(type, name) \
+  type name{};                                   \
+  ASCJIT_TILING_FIELD(type, #name, name, 0)
+
+/// `name` is the operator's, or NAME_KEY for the class that one tiling key uses.
+#define REGISTER_TILING_DATA_CLASS(name, type) \
+  ASCJIT_REGISTER(#name, layout, &::ascjit::op::layout_of<type>);

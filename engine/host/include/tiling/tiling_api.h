@@ -1,0 +1,7 @@
+#pragma once
+
+// What host code needs to work out a tiling.
+
+#include <graph/tensor.h>
+#include <register/tilingdata_base.h>
+#include <tiling/platform/platform_ascendc.h>

@@ -1,0 +1,168 @@
+#pragma once
+
+// Operator projects: a host side that defines the operator and tiles its work, and a kernel.
+//
+//   const Operator scale = engine.load_operator("examples/scale_add");
+//   std::map<std::string, Array> results =
+//       scale.run({.inputs = {{"x", x}, {"y", y}}, .attributes = {{"alpha", 0.5}}});
+
+#include <ascjit/array.h>
+#include <ascjit/engine.h>
+#include <ascjit/export.h>
+#include <ascjit/kernel.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace ascjit {
+
+namespace engine {
+struct OperatorState;
+struct PlanState;
+}  // namespace engine
+
+/// A borrowed view of elements in row-major order, for one of an operator's inputs or outputs.
+struct Tensor {
+  /// Any span, vector or Arg::Buffer. The buffer needs a type, and room for the shape.
+  Tensor(std::string port, Arg elements, Shape extents)
+      : name(std::move(port)), data(elements), shape(std::move(extents)) {}
+  Tensor(std::string port, Array& array) : Tensor(std::move(port), array, array.shape()) {}
+  Tensor(std::string port, const Array& array) : Tensor(std::move(port), array, array.shape()) {}
+  Tensor(std::string port, Array&& array) = delete;
+
+  std::string name;
+  Arg data;
+  Shape shape;
+};
+
+/// It converts to the attribute's own type when the value fits. A list of bools is one of integers.
+using AttributeValue = std::variant<bool, std::int64_t, double, std::string,
+                                    std::vector<std::int64_t>, std::vector<double>>;
+
+// Callers name these members in designated initialisers, so new ones go at the end.
+
+struct OperatorArgs {
+  /// In any order. The tensors of a dynamic input or output repeat its name.
+  std::vector<Tensor> inputs{};
+  /// Required outputs that are left out are allocated, with the inferred type and shape.
+  std::vector<Tensor> outputs{};
+  std::map<std::string, AttributeValue> attributes{};
+};
+
+struct OperatorOptions {
+  /// The operator, as it is registered. Needed when the folder has several.
+  std::string name{};
+  /// For both sides. Its `name` and `tiling_key` are not used.
+  CompileOptions compile{};
+};
+
+/// An input or an output.
+struct Port {
+  enum class Presence : std::uint8_t { required, optional, dynamic };
+
+  std::string name{};
+  Presence presence = Presence::required;
+  std::vector<DType> dtypes{};  ///< Each type that it takes in some combination.
+};
+
+struct Attribute {
+  enum class Kind : std::uint8_t { integer, real, boolean, string, integers, reals, booleans };
+
+  std::string name{};
+  Kind kind = Kind::integer;
+  std::optional<AttributeValue> default_value{};  ///< Empty if a value must be given.
+};
+
+/// "int", "float", "bool", "string", "list of int" and so on.
+ASCJIT_API std::string_view name_of(Attribute::Kind kind);
+
+struct ASCJIT_API OperatorSignature {
+  std::string name{};
+  std::vector<Port> inputs{};
+  std::vector<Port> outputs{};
+  std::vector<Attribute> attributes{};
+
+  /// "Scale(x: f16|f32, bias?: f32, alpha: float = 1) -> (y: f16|f32)".
+  std::string to_string() const;
+};
+
+struct InferredOutput {
+  std::string name{};
+  DType dtype = DType::u8;
+  std::optional<Shape> shape{};  ///< Empty if the project infers none.
+};
+
+/// One call, tiled and compiled. It owns the workspace, the tiling data and the outputs that were
+/// left out, and borrows the other tensors. For one thread at a time.
+class ASCJIT_API OperatorPlan {
+ public:
+  OperatorPlan(OperatorPlan&& other) noexcept;
+  OperatorPlan& operator=(OperatorPlan&& other) noexcept;
+  ~OperatorPlan();
+
+  /// As kernel().launch(blocks(), args()), and may be repeated. The workspace starts as zeros, and
+  /// a later launch finds it as the one before left it.
+  void launch() const { kernel().launch(blocks(), args()); }
+
+  const Kernel& kernel() const;
+  std::uint32_t blocks() const;
+  std::span<const Arg> args() const;
+
+  std::uint64_t tiling_key() const;
+  std::span<const std::byte> tiling_data() const;
+  /// What the tiling function asked for, the system's part included.
+  std::uint64_t workspace_bytes() const;
+  /// The outputs that were allocated, by name.
+  std::map<std::string, Array>& outputs();
+
+ private:
+  friend class Operator;
+  explicit OperatorPlan(std::unique_ptr<engine::PlanState> state);
+
+  std::unique_ptr<engine::PlanState> state_;
+};
+
+/// An operator whose host side is loaded. Its kernel is compiled once for each combination of types
+/// and tiling key. Cheap to copy, and safe to use from several threads.
+///
+/// Its functions throw ArgumentError for arguments that the definition or the project's own
+/// functions refuse, ProgramAbort if one of those aborts, exits or throws, and CompileError for a
+/// kernel that does not compile.
+class ASCJIT_API Operator {
+ public:
+  const OperatorSignature& signature() const;
+  const std::string& name() const { return signature().name; }
+  /// The compiler's warnings about the host side, and ours about the definition.
+  const std::vector<Diagnostic>& warnings() const;
+
+  /// The required outputs that `args` leaves out.
+  std::vector<InferredOutput> infer(const OperatorArgs& args) const;
+  /// Picks the types, runs the tiling function and finds or compiles the kernel.
+  OperatorPlan plan(const OperatorArgs& args) const;
+  /// Plans and launches, and returns the outputs that were allocated. Also throws KernelFault.
+  std::map<std::string, Array> run(const OperatorArgs& args) const;
+
+  /// The kernel for the first combination of types, with no call to go by.
+  Kernel kernel(std::uint64_t tiling_key = 0) const;
+
+ private:
+  friend class Engine;
+  explicit Operator(std::shared_ptr<engine::OperatorState> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<engine::OperatorState> state_;
+};
+
+/// The operators that a project's sources register, found without compiling them.
+/// Throws UsageError if `dir` is no project.
+ASCJIT_API std::vector<std::string> list_operators(const std::filesystem::path& dir);
+
+}  // namespace ascjit

@@ -1,0 +1,56 @@
+#pragma once
+
+// How a kernel reads the tiling data that the host has prepared.
+
+#include <ascjit_device/base.h>
+
+namespace ascjit::device {
+
+/// The frontend looks for calls of this, to learn which struct a kernel's parameter points to.
+template <class T>
+T __ascjit_read_tiling(const void* data, uint64_t offset = 0) {
+  static_assert(!__is_same(T, void),
+                "GET_TILING_DATA has no tiling struct: run the operator's project (ascjit op), "
+                "name a struct with REGISTER_TILING_DEFAULT, or give each field with "
+                "--set tiling.FIELD=VALUE");
+  const Buffer* buffer = __ascjit_find_buffer(core(), data);
+  const uint64_t end = reinterpret_cast<uint64_t>(data) - buffer->begin + offset + sizeof(T);
+  require(end <= buffer->readable, "reads {} bytes of tiling data, but the argument has {}",
+          static_cast<int64_t>(end), static_cast<int64_t>(buffer->readable));
+  T value;
+  __builtin_memcpy(static_cast<void*>(&value), static_cast<const char*>(data) + offset, sizeof(T));
+  return value;
+}
+
+/// An array cannot be returned by itself.
+template <class T>
+struct TilingMember {
+  T value;
+};
+
+}  // namespace ascjit::device
+
+// REGISTER_TILING_DEFAULT hides the global alias with one in the kernel's own scope.
+#ifdef ASCJIT_TILING_HEADER
+#include ASCJIT_TILING_HEADER
+#else
+using __ascjit_tiling = void;
+#endif
+
+#define REGISTER_TILING_DEFAULT(type) using __ascjit_tiling [[maybe_unused]] = type
+// On the device this sizes the tiling buffer. Ours is large enough for any struct.
+#define REGISTER_TILING_FOR_TILINGKEY(condition, type) static_assert(sizeof(type) != 0, condition)
+
+#define GET_TILING_DATA_WITH_STRUCT(type, name, data) \
+  auto name = ::ascjit::device::__ascjit_read_tiling<type>(data);
+#define GET_TILING_DATA(name, data) GET_TILING_DATA_WITH_STRUCT(__ascjit_tiling, name, data)
+
+#define GET_TILING_DATA_PTR_WITH_STRUCT(type, name, data)  \
+  GET_TILING_DATA_WITH_STRUCT(type, __ascjit_##name, data) \
+  const type* name = &__ascjit_##name;
+
+#define GET_TILING_DATA_MEMBER(type, member, name, data)                                         \
+  auto __ascjit_##name = ::ascjit::device::__ascjit_read_tiling<                                 \
+      ::ascjit::device::TilingMember<decltype(type::member)>>(data,                              \
+                                                              __builtin_offsetof(type, member)); \
+  auto& name = __ascjit_##name.value;

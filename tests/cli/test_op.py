@@ -1,0 +1,147 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLE = ROOT / "examples/scale_add"
+PROJECT = ROOT / "tests/operator/project"
+PROBE = f"op {PROJECT} --operator Probe --zeros x=f16:4 --attr count=3"
+
+CALLER = """
+#include <cstdio>
+#include "acl/acl.h"
+#include "aclnn_scale_add.h"
+
+int main() {
+  aclrtSetDevice(0);
+  const int64_t shape[] = {2, 2}, transposed[] = {1, 2};
+  float values[] = {1, 2, 3, 4};
+  void *x, *z, *workspace;
+  aclrtMalloc(&x, sizeof values, ACL_MEM_MALLOC_HUGE_FIRST);
+  aclrtMalloc(&z, sizeof values, ACL_MEM_MALLOC_HUGE_FIRST);
+  aclrtMemcpy(x, sizeof values, values, sizeof values, ACL_MEMCPY_HOST_TO_DEVICE);
+  const auto tensor = [&](void* data, aclDataType type, const int64_t* strides = nullptr) {
+    return aclCreateTensor(shape, 2, type, strides, 0, ACL_FORMAT_ND, shape, 2, data);
+  };
+  uint64_t bytes = 0;
+  aclOpExecutor* executor = nullptr;
+  for (aclTensor* input : {(aclTensor*)nullptr, tensor(x, ACL_INT32),
+                           tensor(x, ACL_FLOAT, transposed), tensor(x, ACL_FLOAT)}) {
+    printf("%d ", aclnnScaleAddGetWorkspaceSize(input, nullptr, 1.5, tensor(z, ACL_FLOAT), &bytes,
+                                                &executor));
+  }
+  aclrtMalloc(&workspace, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
+  for (void* given : {(void*)nullptr, workspace, workspace}) {
+    printf("%d ", aclnnScaleAdd(given, bytes, executor, nullptr));
+  }
+  aclrtSynchronizeStream(nullptr);
+  aclrtMemcpy(values, sizeof values, z, sizeof values, ACL_MEMCPY_DEVICE_TO_HOST);
+  for (float value : values) printf("%g ", value);
+}
+"""
+
+BARE = """
+#include "kernel_operator.h"
+struct First { int16_t a; };
+struct Second { float b; };
+
+extern "C" __global__ __aicore__ void bare(GM_ADDR tiling) {
+#ifdef STRUCTS
+  if (TILING_KEY_IS(0)) {
+    GET_TILING_DATA_WITH_STRUCT(First, t, tiling);
+    AscendC::printf("%d", t.a);
+  } else {
+    GET_TILING_DATA_WITH_STRUCT(Second, t, tiling);
+    AscendC::printf("%g", t.b);
+  }
+#else
+  GET_TILING_DATA(t, tiling);
+  AscendC::printf("%u %d %g %d %d", t.n, t.list[1], t.scale, t.small, (int)sizeof t.small);
+#endif
+}
+"""
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_the_example_matches_numpy(ascjit, dtype):
+    x, y = np.random.default_rng(1).uniform(-1, 1, (2, 100, 999)).astype(dtype)
+    np.save("x.npy", x)
+    np.save("y.npy", y)
+    ascjit(f"op {EXAMPLE} --in x=x.npy --in y=y.npy --attr alpha=0.5 --out z=z.npy")
+    np.testing.assert_array_equal(np.load("z.npy"), dtype(0.5) * x + y, strict=True)
+
+
+def test_a_new_shape_in_a_new_process_compiles_nothing(ascjit):
+    ascjit(f"op {EXAMPLE} --random x=f32:8")
+    entries = ascjit.json("cache info")["cache"]["entries"]
+    document = ascjit.json(f"op {EXAMPLE} --random x=f32:3x8192")
+    assert (document["origin"], document["launch"]["blocks"]) == ("disk_cache", 3)
+    assert document["tiling"] == {"key": 0, "bytes": 16, "workspace_bytes": 16 << 20}
+    assert ascjit.json("cache info")["cache"]["entries"] == entries
+
+
+def test_attributes_are_read_by_their_types_and_the_chip_is_modelled(ascjit):
+    ascjit(
+        f"{PROBE} --attr sizes=[1,-2,3] --attr fancy=true --attr scale=1.5 --soc Ascend910B3"
+        " --out seen=seen.npy"
+    )
+    assert list(np.load("seen.npy")[:8]) == [3, 1, 1, 1, -2, 3, 15, 40]
+
+
+def test_out_or_expect_gives_a_shape_that_is_not_inferred(ascjit):
+    np.save("a.npy", np.float32([1, 2]))
+    np.float32([26, 28]).tofile("sum.bin")
+    line = f"op {PROJECT} --operator ListSum --in terms=a.npy --in terms=a.npy"
+    assert "--out sum=FILE:f32:SHAPE" in ascjit.refusal(line + " --out sum=s.npy")
+    ascjit(line + " --out sum=s.npy:f32:2")
+    assert list(np.load("s.npy")) == [26, 28]
+    assert ascjit.json(line + " --expect sum=sum.bin")["comparisons"][0]["elements"] == 2
+
+
+@pytest.mark.parametrize(
+    "more, words",
+    [
+        ("--zeros w=f16:4", "has no input or output 'w'"),
+        ("--attr cont=1", "has no attribute 'cont'"),
+        ("--attr scale=big", "--attr scale=big"),
+        ("--attr action=fail", "tiling function returned GRAPH_FAILED"),
+        ("--blocks 2", "--blocks is not for operator projects"),
+        (f"--in extra={__file__}", "needs the type of the raw file for 'extra'"),
+    ],
+)
+def test_wrong_usage_is_named(ascjit, more, words):
+    assert words in ascjit.refusal(f"{PROBE} {more}")
+
+
+@pytest.mark.parametrize("action, words", [("crash", "Probe crashed"), ("throw", "out_of_range")])
+def test_a_tiling_function_that_dies_is_a_fault(ascjit, action, words):
+    assert words in ascjit(f"{PROBE} --attr action={action}", status=4).err
+
+
+def test_bench_and_compile_take_a_project(ascjit):
+    document = ascjit.json(f"bench {EXAMPLE} --random x=f32:16384 --seconds 0.01 --quick")
+    case = document["bench"]["cases"][0]
+    assert (case["blocks"], case["bytes"]) == (2, 2 * 4 * 16384)
+    assert "operator ScaleAdd(x: f16|f32, y?: f16|f32" in ascjit(f"compile {EXAMPLE}").out
+
+
+def test_a_program_calls_an_operator_through_aclnn(ascjit):
+    Path("main.cpp").write_text("#include <initializer_list>" + CALLER)
+    done = ascjit(f"exec main.cpp --op {EXAMPLE}")
+    assert done.out == "161001 161002 161002 0 161002 0 161002 1.5 3 4.5 6 "
+    assert "does not take i32 for input 'x'" in done.err
+
+
+def test_set_makes_up_a_tiling_struct(ascjit):
+    Path("bare.cpp").write_text(BARE)
+    fields = ["n=7", "list=1,-2", "scale=0.5", "small=3:u8"]
+    done = ascjit("run bare.cpp " + " ".join(f"--set tiling.{field}" for field in fields))
+    assert done.out == "7 -2 0.5 3 1"
+    assert "has no tiling struct" in ascjit("compile bare.cpp", status=3).err
+
+
+def test_set_fills_the_struct_that_the_key_reads(ascjit):
+    Path("bare.cpp").write_text(BARE)
+    assert ascjit("run bare.cpp -DSTRUCTS --set tiling.a=-4").out == "-4"
+    assert ascjit("run bare.cpp -DSTRUCTS --tiling-key 1 --set tiling.b=2").out == "2"

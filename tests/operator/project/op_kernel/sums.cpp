@@ -1,0 +1,15 @@
+#include "kernel_operator.h"
+#include "kernel_operator_list_tensor_intf.h"
+#include "plain_tiling.h"
+
+// Each block adds one element of every term to the number of cube cores.
+template <class T, int Count, bool Negate>
+__global__ __aicore__ void list_sum(GM_ADDR terms, GM_ADDR sum, GM_ADDR workspace, GM_ADDR tiling) {
+  REGISTER_TILING_DEFAULT(SumTiling);
+  GET_TILING_DATA(data, tiling);
+  const AscendC::ListTensorDesc list(terms);
+  const int64_t index = AscendC::GetBlockIdx();
+  T total = data.cube_cores;
+  for (int i = 0; i < Count; ++i) total += list.GetDataPtr<T>(i)[index];
+  reinterpret_cast<T*>(sum)[index] = Negate ? -total : total;
+}
