@@ -91,8 +91,13 @@ void printf(const char* format, Args... args) {
 #define PRINTF printf
 #define KERNEL_LOG(level, ...) ::ascjit::device::log_line(level, __VA_ARGS__)
 
+// A device build drops the condition unread, so working kernels leave the namespace out of it.
 #ifndef ASSERT
-#define ASSERT(...) ascendc_assert(__VA_ARGS__)
+#define ASSERT(...)              \
+  ({                             \
+    using namespace ::AscendC;   \
+    ascendc_assert(__VA_ARGS__); \
+  })
 #endif
 
 /// Runs the statements that follow the condition, usually a KERNEL_LOG, before it fails.

@@ -6,12 +6,13 @@ extern "C" __global__ __aicore__ void probe(GM_ADDR x, GM_ADDR extra, GM_ADDR se
   out.SetGlobalBuffer(reinterpret_cast<DTYPE_SEEN*>(seen));
   scratch.SetGlobalBuffer(reinterpret_cast<DTYPE_SEEN*>(AscendC::GetUserWorkspace(workspace)));
   if (AscendC::GetSysWorkSpacePtr() == nullptr) return;
+  ASSERT(GetBlockNum() == 1);
   GET_TILING_DATA(data, tiling);
 #if TILING_KEY_VAR == 7
   out.SetValue(0, data.other);
 #else
   GET_TILING_DATA_MEMBER(ProbeTiling, sizes, sizes, tiling);
-  scratch.SetValue(TILING_KEY_IS(2) ? 64 : 31, data.inner.large);  // here
+  scratch.SetValue(TILING_KEY_IS(2) ? 64 : 31, data.inner.large);
   const int64_t values[] = {static_cast<int64_t>(scratch.GetValue(31)),
                             data.inner.small,
                             data.mode,
