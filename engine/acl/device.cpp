@@ -50,7 +50,8 @@ void Device::set() {
 
 void Device::reset() {
   std::unique_lock lock(mutex_);
-  if (sets_ == 0 || --sets_ != 0) return;
+  if (sets_ == 0) return;
+  if (--sets_ != 0) return;
   aclrtContext context = std::exchange(default_context_, nullptr);
   lock.unlock();
   destroy_context(context);

@@ -80,6 +80,34 @@ class Binder final : public orc::DefinitionGenerator {
   }
 };
 
+/// The linker drops the unwind record of a function that another object has too, and keeps the
+/// rest at their old offsets modulo 8. The four zero bytes that this can leave would end the table.
+class PackUnwindRecords final : public orc::LinkGraphLinkingLayer::Plugin {
+  void modifyPassConfig(orc::MaterializationResponsibility& /*responsibility*/,
+                        llvm::jitlink::LinkGraph& /*graph*/,
+                        llvm::jitlink::PassConfiguration& passes) override {
+    passes.PostPrunePasses.emplace_back([](llvm::jitlink::LinkGraph& graph) {
+      if (llvm::jitlink::Section* records = graph.findSectionByName(".eh_frame")) {
+        for (llvm::jitlink::Block* record : records->blocks()) {
+          record->setAlignmentOffset(0);
+          record->setAlignment(4);
+        }
+      }
+      return llvm::Error::success();
+    });
+  }
+
+  llvm::Error notifyFailed(orc::MaterializationResponsibility& /*responsibility*/) override {
+    return llvm::Error::success();
+  }
+  llvm::Error notifyRemovingResources(orc::JITDylib& /*library*/,
+                                      orc::ResourceKey /*key*/) override {
+    return llvm::Error::success();
+  }
+  void notifyTransferringResources(orc::JITDylib& /*library*/, orc::ResourceKey /*to*/,
+                                   orc::ResourceKey /*from*/) override {}
+};
+
 template <class T>
 T or_throw(llvm::Expected<T> value) {
   if (!value) throw Error("cannot start the JIT linker: " + llvm::toString(value.takeError()));
@@ -149,6 +177,7 @@ Library::Library(std::span<const Object> objects, std::span<const runtime::Impor
     : state_(std::make_unique<State>()) {
   State& state = *state_;
   state.linker.addPlugin(or_throw(orc::EHFrameRegistrationPlugin::Create(state.session)));
+  state.linker.addPlugin(std::make_shared<PackUnwindRecords>());
   state.library.addToLinkOrder(state.outside);
   state.binder.imports = {
       {"__dso_handle", &state.destructors},
@@ -167,6 +196,7 @@ Library::Library(std::span<const Object> objects, std::span<const runtime::Impor
   }
   if (linked) return;
   std::vector<Diagnostic> errors;
+  errors.reserve(state.binder.missing.size());
   for (const std::string& name : state.binder.missing) errors.push_back(undefined(name, objects));
   if (errors.empty()) throw CompileError("the host code does not link: " + state.errors);
   throw CompileError(std::move(errors));

@@ -76,14 +76,6 @@ void replace_kernels(llvm::Module& module, const Parsed& parsed, const std::stri
   global->setInitializer(llvm::ConstantArray::get(type, stubs));
 }
 
-/// Each object keeps its own inline functions. When the JIT linker merges them, exceptions can no
-/// longer find their way through objects that were linked later.
-void keep_inline_functions_private(llvm::Module& module) {
-  for (llvm::Function& function : module) {
-    if (function.hasLinkOnceLinkage()) make_private(function);
-  }
-}
-
 /// The kernel API's imports need a core, so on the host they end the program. A global whose
 /// constructor leads to one, such as a TPipe, is the device's alone.
 void fence_device_api(llvm::Module& module) {
@@ -219,7 +211,6 @@ HostPart compile_host_part(llvm::Module& module, const Parsed& parsed, const Req
   part.needs = needs_of(module, files, is_defined);
   llvm::StripDebugInfo(module);
 
-  keep_inline_functions_private(module);
   fence_device_api(module);
   add_start_up(module, part.start_symbol());
   look_up_library_thread_locals(module);

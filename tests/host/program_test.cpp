@@ -31,6 +31,8 @@ testing::AssertionResult reported_in(const Error& error, const std::string& name
 class Program : public testing::Test {
  protected:
   int run(const std::string& name) {
+    // main.asc comes last, so that its exceptions pass an object whose inline functions were
+    // merged.
     static const HostProgram program =
         Engine(isolated({.threads = 2,
                          .on_print = [](std::string_view text) { printed += text; },
