@@ -58,12 +58,15 @@ std::string named_by(const OperatorRules& rules, const std::string& key) {
 
 }  // namespace
 
-KernelSide::KernelSide(Engine engine, const HostSide& host,
-                       const std::vector<std::filesystem::path>& files, CompileOptions options)
+KernelSide::KernelSide(Engine engine, const HostSide& host, const Project::Part& part,
+                       CompileOptions options)
     : engine_(std::move(engine)),
       host_(host),
-      file_(find_kernel_file(files, named_by(host.rules(), "opFile.value"))),
-      options_(std::move(options)) {}
+      file_(find_kernel_file(part.kernels, named_by(host.rules(), "opFile.value"))),
+      options_(std::move(options)) {
+  options_.include_dirs.insert(options_.include_dirs.end(), part.kernel_dirs.begin(),
+                               part.kernel_dirs.end());
+}
 
 Kernel KernelSide::get(const std::vector<PortType>& types, std::uint64_t key) {
   std::unique_lock lock(mutex_);
@@ -78,7 +81,7 @@ Kernel KernelSide::compile(const std::vector<PortType>& types, std::uint64_t key
   CompileOptions options = options_;
   options.tiling_key = key;
   options.headers[tiling_header] = tiling_structs(host_, key);
-  std::vector<std::string> defines = {"HAVE_WORKSPACE",
+  std::vector<std::string> defines = {"ASCJIT_OPERATOR_KERNEL", "HAVE_WORKSPACE",
                                       "ASCJIT_TILING_HEADER=<" + tiling_header + '>'};
   for (std::size_t port = 0; port < types.size(); ++port) {
     std::string name = host_.rules().ports[port].name;

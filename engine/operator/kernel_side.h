@@ -17,8 +17,8 @@ namespace ascjit::op {
 /// An operator's kernels, one for each set of types and tiling key. Thread safe.
 class KernelSide {
  public:
-  /// Refers to `host`. Throws UsageError if none of `files` has the operator's kernel.
-  KernelSide(Engine engine, const HostSide& host, const std::vector<std::filesystem::path>& files,
+  /// Refers to `host`. Throws UsageError if none of the files has the operator's kernel.
+  KernelSide(Engine engine, const HostSide& host, const Project::Part& part,
              CompileOptions options);
 
   /// Throws CompileError, and ArgumentError for a key that stands for no template instance.

@@ -14,7 +14,7 @@ namespace engine {
 struct OperatorState {
   OperatorState(const Engine& owner, const std::shared_ptr<EngineState>& state,
                 const op::Project::Part& part, const CompileOptions& options)
-      : host(state, part, options), kernels(owner, host, part.kernels, options) {}
+      : host(state, part, options), kernels(owner, host, part, options) {}
 
   op::HostSide host;
   op::KernelSide kernels;

@@ -106,6 +106,9 @@ Project::Project(const fs::path& dir) : dir_(dir) {
   } else {
     for (const fs::path& inner : entries_of(dir)) {
       if (has_host_folder(inner)) add(inner);
+      if (std::error_code ignored; is_directory(inner / "op_kernel", ignored)) {
+        kernel_dirs_.push_back(inner / "op_kernel");
+      }
     }
   }
   if (folders_.empty()) {
@@ -182,6 +185,7 @@ Project::Part Project::select(const std::string& name) const {
   }
   part.kernels = folder->kernels;
   part.include_dirs = folder->include_dirs;
+  part.kernel_dirs = kernel_dirs_;
   return part;
 }
 

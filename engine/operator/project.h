@@ -30,6 +30,8 @@ class Project {
     std::vector<host::Source> host;
     std::vector<std::filesystem::path> kernels;  ///< The candidates.
     std::vector<std::filesystem::path> include_dirs;
+    /// For the kernel alone: a tree's build gathers all its op_kernel/ folders into one.
+    std::vector<std::filesystem::path> kernel_dirs;
   };
   /// With no name, the only operator. Throws UsageError, which lists the choices.
   Part select(const std::string& name) const;
@@ -50,6 +52,7 @@ class Project {
 
   std::filesystem::path dir_;
   std::vector<Folder> folders_;
+  std::vector<std::filesystem::path> kernel_dirs_;
 };
 
 /// The file that is named after `name`, else the one with such a kernel, else the only one with any

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -106,6 +107,7 @@ def test_out_or_expect_gives_a_shape_that_is_not_inferred(ascjit):
         ("--attr cont=1", "has no attribute 'cont'"),
         ("--attr scale=big", "--attr scale=big"),
         ("--attr action=fail", "tiling function returned GRAPH_FAILED"),
+        ("--attr action=fail", "probe:1: error: told to fail"),
         ("--blocks 2", "--blocks is not for operator projects"),
         (f"--in extra={__file__}", "needs the type of the raw file for 'extra'"),
     ],
@@ -117,6 +119,19 @@ def test_wrong_usage_is_named(ascjit, more, words):
 @pytest.mark.parametrize("action, words", [("crash", "Probe crashed"), ("throw", "out_of_range")])
 def test_a_tiling_function_that_dies_is_a_fault(ascjit, action, words):
     assert words in ascjit(f"{PROBE} --attr action={action}", status=4).err
+
+
+def test_assert_is_checked_only_in_a_debug_build(ascjit):
+    ascjit(PROBE)
+    assert "GetBlockNum() == 2" in ascjit(PROBE + " -DASCENDC_CPU_DEBUG", status=4).err
+
+
+def test_a_tree_of_projects_shares_its_kernel_headers(ascjit):
+    shutil.copytree(EXAMPLE, "tree/scale")
+    Path("tree/common/op_kernel").mkdir(parents=True)
+    Path("tree/scale/op_kernel/scale_add.cpp").rename("tree/common/op_kernel/body.h")
+    Path("tree/scale/op_kernel/scale_add.cpp").write_text('#include "body.h"')
+    assert ascjit.json("op tree --random x=f32:8")["launch"]["kernel"] == "scale_add"
 
 
 def test_bench_and_compile_take_a_project(ascjit):

@@ -91,8 +91,11 @@ void printf(const char* format, Args... args) {
 #define PRINTF printf
 #define KERNEL_LOG(level, ...) ::ascjit::device::log_line(level, __VA_ARGS__)
 
-// A device build drops the condition unread, so working kernels leave the namespace out of it.
-#ifndef ASSERT
+// A device build drops ASSERT unread. Operator projects are always built that way, and some rely on
+// it, down to a missing semicolon before one; other kernels just leave the namespace out.
+#if defined(ASCJIT_OPERATOR_KERNEL) && !defined(ASCENDC_CPU_DEBUG) && !defined(ASSERT)
+#define ASSERT(...)
+#elif !defined(ASSERT)
 #define ASSERT(...)              \
   ({                             \
     using namespace ::AscendC;   \

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 // NOLINTBEGIN(readability-identifier-naming, performance-enum-size)
 using aclError = int;
@@ -65,6 +66,18 @@ enum aclFormat {
   ACL_FORMAT_NC = 35,
   ACL_FORMAT_NCL = 47,
 };
+
+enum aclLogLevel { ACL_DEBUG, ACL_INFO, ACL_WARNING, ACL_ERROR };
+
+/// There is no log folder, so the line goes to standard error.
+template <class... Args>
+void aclAppLog(aclLogLevel level, const char* /*function*/, const char* file, uint32_t line,
+               const char* format, Args... args) {
+  const char* const levels[] = {"debug", "info", "warning", "error"};
+  fprintf(stderr, "%s:%u: %s: ", file, line, levels[level]);
+  fprintf(stderr, format, args..., "");
+  fputc('\n', stderr);
+}
 
 extern "C" {
 float aclFloat16ToFloat(aclFloat16 value);

@@ -1,6 +1,9 @@
 // Operators that write what their host side was given into their output, as integers.
+#include "acl/acl_base.h"
 #include "register/op_def_registry.h"
 #include "tiling/tiling_api.h"
+
+using namespace AscendC;
 
 namespace optiling {
 
@@ -36,7 +39,10 @@ void Save(gert::TilingContext* context, Tiling& tiling) {
 ge::graphStatus TileProbe(gert::TilingContext* context) {
   const gert::RuntimeAttrs& attributes = *context->GetAttrs();
   const std::string action = attributes.GetStr(3);
-  if (action == "fail") return ge::GRAPH_FAILED;
+  if (action == "fail") {
+    aclAppLog(ACL_ERROR, __func__, "probe", 1, "told to %s", "fail");
+    return ge::GRAPH_FAILED;
+  }
   if (action == "throw") return action.at(99);
   if (action == "crash") return *static_cast<volatile int*>(nullptr);
   if (action != "no blocks") context->SetBlockDim(1);

@@ -6,7 +6,7 @@ extern "C" __global__ __aicore__ void probe(GM_ADDR x, GM_ADDR extra, GM_ADDR se
   out.SetGlobalBuffer(reinterpret_cast<DTYPE_SEEN*>(seen));
   scratch.SetGlobalBuffer(reinterpret_cast<DTYPE_SEEN*>(AscendC::GetUserWorkspace(workspace)));
   if (AscendC::GetSysWorkSpacePtr() == nullptr) return;
-  ASSERT(GetBlockNum() == 1);
+  ASSERT(GetBlockNum() == 2);
   GET_TILING_DATA(data, tiling);
 #if TILING_KEY_VAR == 7
   out.SetValue(0, data.other);
