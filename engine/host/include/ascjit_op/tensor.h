@@ -158,6 +158,7 @@ class ContinuousVector {
 template <class T>
 class TypedContinuousVector : public ContinuousVector {
  public:
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the API has it so
   const T* GetData() const { return static_cast<const T*>(ContinuousVector::GetData()); }
 };
 
