@@ -19,10 +19,14 @@ target_sources(
           runtime/launch.cpp
           runtime/levels.cpp
           runtime/local.cpp
+          runtime/matrix.cpp
+          runtime/normalize.cpp
           runtime/permute.cpp
           runtime/positional.cpp
           runtime/print.cpp
+          runtime/quantize.cpp
           runtime/reduce.cpp
+          runtime/rows.cpp
           runtime/scheduler.cpp
           runtime/shape.cpp
           runtime/sort.cpp
@@ -37,6 +41,7 @@ set(simd_sources
     parts.cpp
     positional.cpp
     reduce.cpp
+    rows.cpp
     sort.cpp
     sweep.cpp
     walker.cpp)
@@ -93,6 +98,7 @@ ascjit_embed_folder(embedded api ${CMAKE_CURRENT_SOURCE_DIR}/include)
 # Kernels include parts of the API by these names. Each gives the whole.
 foreach(
   alias
+  adv_api/reduce/sum.h
   interface/kernel_common.h
   interface/kernel_operator_vec_vconv_intf.h
   interface/kernel_type.h
@@ -101,10 +107,11 @@ foreach(
   kernel_macros.h
   kernel_operator_intf.h
   kernel_tensor.h
-  kernel_tiling/kernel_tiling.h
   kernel_tpipe_impl.h
   kernel_type.h
   kernel_utils.h
+  lib/quantization/ascend_antiquant.h
+  lib/rmsnorm/rmsnorm.h
   stub_def.h
   stub_fun.h)
   list(APPEND embedded_names api/${alias})

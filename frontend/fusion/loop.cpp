@@ -26,6 +26,11 @@ constexpr std::uint64_t prefetch_distance = 4096;
 std::uint32_t chain_length(const Call& call) {
   if (call.is_copy()) return 0;
   switch (abi::op_of(call.formula)) {
+    case abi::Op::function:
+      return abi::mode_of(call.formula) <= static_cast<std::uint32_t>(abi::Function::sign)
+                 ? 2
+                 : long_chain;
+    case abi::Op::function_of_two:
     case abi::Op::exp:
     case abi::Op::ln:
     case abi::Op::reduce_sum:

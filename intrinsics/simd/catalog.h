@@ -20,7 +20,7 @@ consteval Catalog catalog_of(abi::Op first, abi::Op last) {
   Catalog catalog;
   for (auto op = first; op != last; op = static_cast<abi::Op>(static_cast<int>(op) + 1)) {
     for (std::size_t pair = 0; pair < type_count * type_count; ++pair) {
-      for (std::uint32_t mode = 0; mode < abi::max_modes; ++mode) {
+      for (std::uint32_t mode = 0; mode < abi::mode_count(op); ++mode) {
         const abi::Formula f = abi::formula(op, static_cast<abi::Type>(pair / type_count),
                                             static_cast<abi::Type>(pair % type_count), mode);
         if (abi::is_supported(f)) catalog.formulas[catalog.size++] = f;

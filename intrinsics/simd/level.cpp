@@ -5,6 +5,7 @@ namespace ascjit::simd::ASCJIT_LEVEL {
 constinit const Loops loops = {
     .gemm = &gemm_loops,
     .permute = &permute_loops,
+    .rows = &row_loops,
     .sort = &sort_loops,
     .find_sweep = find_sweep,
     .walk_dense = walk_dense,

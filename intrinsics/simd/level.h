@@ -20,6 +20,7 @@ inline constexpr std::size_t step_lanes = register_bytes / 2;
 // The members of Loops.
 extern const GemmLoops gemm_loops;
 extern const PermuteLoops permute_loops;
+extern const RowLoops row_loops;
 extern const SortLoops sort_loops;
 Sweep find_sweep(abi::Formula formula);
 void walk_dense(Sweep sweep, const Streams& operands, std::uint64_t scalar, std::size_t count);

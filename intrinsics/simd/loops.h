@@ -49,6 +49,7 @@ struct Reduction {
 
 struct GemmLoops;
 struct PermuteLoops;
+struct RowLoops;
 struct SortLoops;
 
 /// A reduction of each repeat, block or pair.
@@ -65,6 +66,7 @@ struct PartReduction {
 struct Loops {
   const GemmLoops* gemm;
   const PermuteLoops* permute;
+  const RowLoops* rows;
   const SortLoops* sort;
   /// Null if the formula is not supported.
   Sweep (*find_sweep)(abi::Formula);

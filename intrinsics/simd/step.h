@@ -4,6 +4,7 @@
 // the very same functions.
 
 #include "intrinsics/simd/convert.h"
+#include "intrinsics/simd/functions.h"
 
 namespace ascjit::simd::ASCJIT_LEVEL {
 
@@ -117,6 +118,12 @@ void step(void* dst, const void* from_a, const void* from_b, const void* from_c,
     const auto sum = by_register(apply<Op::add, std::int32_t>, a, load<from>(from_b), a);
     const auto result = by_register(relu<float>, cast<to, from, Rounding::even>(sum, scalar));
     store<to>(dst, settled ? settle(result) : result);
+  } else if constexpr (op == Op::function || op == Op::function_of_two) {
+    constexpr Type scalar_type = abi::is_floating(to) ? Type::f32 : to;
+    auto result = by_register(evaluate<static_cast<abi::Function>(mode), Value<to>>, a,
+                              tensor_or_scalar<f, 2>(from_b, 0), splat<scalar_type>(scalar));
+    if constexpr (abi::is_floating(to)) result = settled ? settle(result) : result;
+    store<to>(dst, result);
   } else if constexpr (op == Op::shift_left || op == Op::shift_right) {
     store<to>(dst, shift<op, mode == 1>(a, scalar));
   } else if constexpr (to == Type::bit) {

@@ -56,6 +56,7 @@ enum class Op : uint8_t {
   shift_left,
   shift_right,
   compare_scalar,
+  function,
   // f(a, b)
   add,
   sub,
@@ -71,7 +72,8 @@ enum class Op : uint8_t {
   add_relu_cast,
   sub_relu_cast,
   mul_cast,
-  add_deq_relu,  // takes s too
+  add_deq_relu,     // takes s too
+  function_of_two,  // takes s too
   compare,
   // f(a, b, c), where c is dst's old value or a tensor of bits
   mul_add_dst,
@@ -92,8 +94,32 @@ enum class Op : uint8_t {
 enum class Rounding : uint8_t { none, even, floor, ceil, away, trunc, odd };
 /// The mode of a comparison.
 enum class Relation : uint8_t { lt, gt, eq, le, ge, ne };
-/// The most modes that an op has. Op::shift_right has two: 1 rounds.
+/// The most modes that a basic op has. Op::shift_right has two: 1 rounds.
 inline constexpr uint32_t max_modes = 7;
+
+/// The library's functions, as modes. Their scalar is a float, or an int32 if the elements are.
+enum class Function : uint8_t {
+  // clang-format off
+  // Op::function
+  floor, ceil, round, trunc, frac, sign,
+  sigmoid, swish, gelu, erf, log2, log10,
+  sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh,
+  power_of_scalar, scalar_power,
+  // Op::function_of_two
+  power, fmod, swiglu, geglu,
+  count,
+  // clang-format on
+};
+
+constexpr Op op_for(Function f) { return f < Function::power ? Op::function : Op::function_of_two; }
+
+/// The op's modes are below this.
+constexpr uint32_t mode_count(Op op) {
+  if (op == Op::function || op == Op::function_of_two)
+    return static_cast<uint32_t>(Function::count);
+  if (op == Op::cast || op == Op::compare || op == Op::compare_scalar) return max_modes;
+  return op == Op::shift_right ? 2 : 1;
+}
 
 /// An op, its types and its mode in one integer, so that it is one constant in the IR.
 enum class Formula : uint32_t {};
@@ -190,7 +216,12 @@ constexpr bool is_supported(Formula f) {
     return dst == Type::bit && relation <= Relation::ne &&
            (real || (src == Type::i32 && relation == Relation::eq));
   }
-  if (mode != 0 && !(op == Op::shift_right && mode == 1)) return false;
+  if (mode >= mode_count(op)) return false;
+  if (op == Op::function || op == Op::function_of_two) {
+    const auto function = static_cast<Function>(mode);
+    const bool power = function >= Function::power_of_scalar && function <= Function::power;
+    return dst == src && op == op_for(function) && (real || (power && src == Type::i32));
+  }
   if (op == Op::add_relu_cast || op == Op::sub_relu_cast) {
     return src == Type::f32 ? dst == Type::f16
                             : dst == Type::i8 && (src == Type::f16 || src == Type::i16);

@@ -1,0 +1,322 @@
+#pragma once
+
+// The library's operations that fill, reshape, reduce and rank the rows of a matrix.
+
+#include <ascjit_device/functions.h>
+#include <ascjit_device/library_abi.h>
+#include <kernel_tiling/kernel_tiling.h>
+
+namespace ascjit::device {
+
+/// A temporary buffer. It keeps its contents.
+using Work = const AscendC::LocalTensor<uint8_t>&;
+
+template <class T>
+Typed typed(const AscendC::LocalTensor<T>& tensor) {
+  return {use(tensor.address_), type_of<T>()};
+}
+
+template <class T>
+Typed real(const AscendC::LocalTensor<T>& tensor) {
+  return {use(tensor.address_), real_type<T>()};
+}
+
+/// `count` elements, rounded up to whole blocks.
+template <class T>
+constexpr uint32_t padded(uint32_t count) {
+  constexpr uint32_t block = block_bytes / sizeof(T);
+  return (count + block - 1) / block * block;
+}
+
+/// The shape of rows that must each start a block.
+template <class T>
+Extent aligned_rows(uint32_t rows, uint32_t width, uint32_t pitch) {
+  require(pitch == padded<T>(pitch),
+          "is given rows of {} elements, which are not a multiple of 32 bytes\npad each row to {}",
+          pitch, padded<T>(pitch));
+  return {rows, width, pitch};
+}
+
+template <Statistic statistic, class T>
+void summarize(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
+               Extent extent, bool of_rows) {
+  __ascjit_summarize(core(), here, &extent, statistic, of_rows, real(dst), real(src));
+}
+
+template <Statistic statistic, class Axes, class T>
+void reduce_axis(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
+                 const uint32_t* shape, bool is_padded) {
+  static_assert(statistic >= Statistic::max || __is_same(T, float),
+                "the Atlas A2 does not support this operation on this type: use float");
+  summarize<statistic>(dst, src, {shape[0], shape[1], is_padded ? padded<T>(shape[1]) : shape[1]},
+                       Axes::of_rows);
+}
+
+template <class T>
+void reframe(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, Extent extent,
+             uint32_t first, uint32_t left, uint32_t right, T value) {
+  static_assert(raw_type_of<T>() != Type::none && !__is_same(T, bfloat16_t),
+                "the Atlas A2 does not support this operation on this type");
+  __ascjit_reframe(core(), here, &extent, typed(dst), typed(src), first, left, right,
+                   to_bits(value));
+}
+
+template <class T, class U, class Info>
+void masked_fill(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, T value,
+                 const AscendC::LocalTensor<U>& mask, const Info& info, bool where_set) {
+  static_assert(__is_integral(U) && sizeof(U) <= 4,
+                "the Atlas A2 does not support a mask of this type");
+  const Extent extent = aligned_rows<T>(info.firstAxis, info.srcLastAxis, info.srcLastAxis);
+  __ascjit_masked_fill(core(), here, &extent, real(dst), real(src), typed(mask),
+                       aligned_rows<U>(0, 0, info.maskLastAxis).pitch, where_set, to_bits(value));
+}
+
+}  // namespace ascjit::device
+
+namespace AscendC {
+
+/// dst[i] = first + i * step
+template <class T>
+void Arange(const LocalTensor<T>& dst, Jit::Scalar<T> first, Jit::Scalar<T> step, int32_t count) {
+  Jit::checked_formula<Jit::Op::adds, T>();
+  Jit::__ascjit_progression(Jit::core(), Jit::here, Jit::typed(dst), count,
+                            static_cast<double>(first), static_cast<double>(step));
+}
+template <class T>
+void ArithProgression(const LocalTensor<T>& dst, Jit::Scalar<T> first, Jit::Scalar<T> step,
+                      int32_t count) {
+  Arange<T>(dst, first, step, count);
+}
+
+/// Stretches `axis`, which in `from` has length 1.
+template <class T, int32_t dim, int32_t axis, bool isReuseSource = false>
+void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* to,
+               const uint32_t* from, Jit::Work /*work*/ = {}) {
+  static_assert(axis >= 0 && axis < dim && dim <= 2, "Broadcast takes one or two dimensions");
+  static_assert(sizeof(T) <= 4 && Jit::type_of<T>() != Jit::Type::none && !__is_same(T, int4b_t),
+                "the Atlas A2 does not support this operation on this type");
+  Jit::require(from[axis] == 1 || from[axis] == to[axis],
+               "cannot stretch an axis from {} to {}\nthe source's must have length 1", from[axis],
+               to[axis]);
+  const uint32_t other = dim == 2 ? to[dim - 1 - axis] : 1;
+  Jit::require(dim == 1 || from[dim - 1 - axis] == other,
+               "is given shapes whose other axes differ: {} and {}", other, from[dim - 1 - axis]);
+  const Jit::Extent extent = axis == 1 ? Jit::Extent{other, from[axis], from[axis]}
+                                       : Jit::Extent{from[axis], other, other};
+  Jit::__ascjit_repeat_rows(Jit::core(), Jit::here, &extent, Jit::typed(dst), Jit::typed(src),
+                            from[axis] == 1 ? to[axis] : 1);
+}
+template <class T, int32_t dim, int32_t axis, bool isReuseSource = false>
+void BroadCast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* to,
+               const uint32_t* from, Jit::Work /*work*/ = {}) {
+  Broadcast<T, dim, axis>(dst, src, to, from);
+}
+
+/// `outter` rows of `inner` elements, of which the first `n` count.
+struct SumParams {
+  uint32_t outter = 1, inner = 0, n = 0;
+};
+struct MeanParams {
+  uint32_t outter = 1, inner = 0, n = 0;
+};
+
+template <class T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false>
+void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const SumParams& p) {
+  Jit::summarize<Jit::Statistic::sum>(dst, src, Jit::aligned_rows<T>(p.outter, p.n, p.inner), true);
+}
+template <class T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false>
+void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Work /*work*/,
+         const SumParams& p) {
+  Sum<T>(dst, src, p);
+}
+
+template <class T, class Accumulator = T, bool isReuseSource = false, bool isBasicBlock = false,
+          int32_t reduceDim = -1>
+void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, const MeanParams& p) {
+  Jit::summarize<Jit::Statistic::mean>(dst, src, Jit::aligned_rows<T>(p.outter, p.n, p.inner),
+                                       true);
+}
+template <class T, class Accumulator = T, bool isReuseSource = false, bool isBasicBlock = false,
+          int32_t reduceDim = -1>
+void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Work /*work*/,
+          const MeanParams& p) {
+  Mean<T>(dst, src, p);
+}
+
+/// R is the axis that is reduced, and A the one that stays.
+namespace Pattern::Reduce {
+struct AR {
+  static constexpr bool of_rows = true;
+};
+struct RA {
+  static constexpr bool of_rows = false;
+};
+}  // namespace Pattern::Reduce
+
+template <class T, class Axes, bool isReuseSource = false>
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* shape,
+               bool is_padded) {
+  Jit::reduce_axis<Jit::Statistic::sum, Axes>(dst, src, shape, is_padded);
+}
+template <class T, class Axes, bool isReuseSource = false>
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Work /*work*/,
+               const uint32_t* shape, bool is_padded) {
+  Jit::reduce_axis<Jit::Statistic::sum, Axes>(dst, src, shape, is_padded);
+}
+
+template <class T, class Axes, bool isReuseSource = false>
+void ReduceMean(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* shape,
+                bool is_padded) {
+  Jit::reduce_axis<Jit::Statistic::mean, Axes>(dst, src, shape, is_padded);
+}
+template <class T, class Axes, bool isReuseSource = false>
+void ReduceMean(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Work /*work*/,
+                const uint32_t* shape, bool is_padded) {
+  Jit::reduce_axis<Jit::Statistic::mean, Axes>(dst, src, shape, is_padded);
+}
+
+template <class T, class Axes, bool isReuseSource = false>
+void ReduceMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* shape,
+               bool is_padded) {
+  Jit::reduce_axis<Jit::Statistic::max, Axes>(dst, src, shape, is_padded);
+}
+template <class T, class Axes, bool isReuseSource = false>
+void ReduceMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Work /*work*/,
+               const uint32_t* shape, bool is_padded) {
+  Jit::reduce_axis<Jit::Statistic::max, Axes>(dst, src, shape, is_padded);
+}
+
+template <class T, class Axes, bool isReuseSource = false>
+void ReduceMin(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* shape,
+               bool is_padded) {
+  Jit::reduce_axis<Jit::Statistic::min, Axes>(dst, src, shape, is_padded);
+}
+template <class T, class Axes, bool isReuseSource = false>
+void ReduceMin(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Work /*work*/,
+               const uint32_t* shape, bool is_padded) {
+  Jit::reduce_axis<Jit::Statistic::min, Axes>(dst, src, shape, is_padded);
+}
+
+struct CumSumConfig {
+  bool isLastAxis = true, isReuseSource = false, outputLastRow = true;
+};
+inline constexpr CumSumConfig defaultCumSumConfig;
+struct CumSumInfo {
+  uint32_t outter = 0, inner = 0;
+};
+
+template <class T, const CumSumConfig& config = defaultCumSumConfig>
+void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& last_row, const LocalTensor<T>& src,
+            const CumSumInfo& info) {
+  const Jit::Extent extent = Jit::aligned_rows<T>(info.outter, info.inner, info.inner);
+  Jit::__ascjit_accumulate(Jit::core(), Jit::here, &extent, config.isLastAxis, Jit::real(dst),
+                           config.outputLastRow ? Jit::real(last_row) : Jit::Typed{},
+                           Jit::real(src));
+}
+template <class T, const CumSumConfig& config = defaultCumSumConfig>
+void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& last_row, const LocalTensor<T>& src,
+            Jit::Work /*work*/, const CumSumInfo& info) {
+  CumSum<T, config>(dst, last_row, src, info);
+}
+
+struct TopKInfo {
+  int32_t outter = 1, inner = 0, n = 0;
+};
+
+/// The k extremes of each row, in order. Equal values keep theirs.
+template <class T, bool isInitIndex = false, bool isHasfinish = false, bool isReuseSrc = false,
+          TopKMode mode = TopKMode::TOPK_NORMAL>
+void TopK(const LocalTensor<T>& values, const LocalTensor<int32_t>& indices,
+          const LocalTensor<T>& src, const LocalTensor<int32_t>& labels,
+          const LocalTensor<bool>& finished, int32_t k, const TopkTiling& /*tiling*/,
+          const TopKInfo& info, bool largest = true) {
+  constexpr bool small = mode == TopKMode::TOPK_NSMALL;
+  Jit::require(small ? info.inner == 32 : info.inner % 32 == 0,
+               "is given rows of {} elements\nthey must be a multiple of 32, and in TOPK_NSMALL 32",
+               info.inner);
+  const Jit::TopCall call{Jit::aligned_rows<T>(info.outter, info.n, info.inner),
+                          k,
+                          largest,
+                          small,
+                          Jit::real(values),
+                          Jit::typed(indices),
+                          Jit::real(src),
+                          isInitIndex ? Jit::typed(labels) : Jit::Typed{},
+                          isHasfinish ? Jit::typed(finished) : Jit::Typed{}};
+  Jit::__ascjit_top(Jit::core(), Jit::here, &call);
+}
+template <class T, bool isInitIndex = false, bool isHasfinish = false, bool isReuseSrc = false,
+          TopKMode mode = TopKMode::TOPK_NORMAL>
+void TopK(const LocalTensor<T>& values, const LocalTensor<int32_t>& indices,
+          const LocalTensor<T>& src, const LocalTensor<int32_t>& labels,
+          const LocalTensor<bool>& finished, Jit::Work /*work*/, int32_t k,
+          const TopkTiling& tiling, const TopKInfo& info, bool largest = true) {
+  TopK<T, isInitIndex, isHasfinish, isReuseSrc, mode>(values, indices, src, labels, finished, k,
+                                                      tiling, info, largest);
+}
+
+struct PadParams {
+  constexpr PadParams() = default;
+  constexpr PadParams(uint16_t left, uint16_t right, int32_t value)
+      : leftPad(left), rightPad(right), padValue(value) {}
+  uint16_t leftPad = 0, rightPad = 0;
+  int32_t padValue = 0;
+};
+struct UnPadParams {
+  constexpr UnPadParams() = default;
+  constexpr UnPadParams(uint16_t left, uint16_t right) : leftPad(left), rightPad(right) {}
+  uint16_t leftPad = 0, rightPad = 0;
+};
+
+/// Widens rows to whole blocks. Rows that are whole blocks already lose their last columns instead.
+template <class T>
+void Pad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const PadParams& p,
+         const PadTiling& tiling) {
+  const uint32_t pitch = tiling.srcWidth;
+  const uint32_t added = p.leftPad + p.rightPad;
+  const bool whole = pitch == Jit::padded<T>(pitch);
+  Jit::require(whole ? added <= pitch : pitch + added == Jit::padded<T>(pitch + added),
+               "cannot make whole blocks of rows of {} elements by padding {}", pitch, added);
+  Jit::reframe(dst, src, {tiling.srcHeight, whole ? pitch - added : pitch, pitch}, 0, p.leftPad,
+               p.rightPad, static_cast<T>(p.padValue));
+}
+template <class T>
+void Pad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const PadParams& p,
+         Jit::Work /*work*/, const PadTiling& tiling) {
+  Pad<T>(dst, src, p, tiling);
+}
+
+template <class T>
+void UnPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadParams& p,
+           const UnPadTiling& tiling) {
+  const uint32_t pitch = tiling.srcWidth;
+  const uint32_t removed = p.leftPad + p.rightPad;
+  Jit::require(removed <= pitch, "cannot remove {} elements from rows of {}", removed, pitch);
+  Jit::reframe(dst, src, Jit::aligned_rows<T>(tiling.srcHeight, pitch - p.rightPad, pitch),
+               p.leftPad, 0, 0, T{});
+}
+template <class T>
+void UnPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadParams& p,
+           Jit::Work /*work*/, const UnPadTiling& tiling) {
+  UnPad<T>(dst, src, p, tiling);
+}
+
+struct SelectWithBytesMaskShapeInfo {
+  uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0;
+};
+
+/// Takes `a` where the mask's element is 0, and `b` elsewhere.
+template <class T, class U, bool isReuseMask = true>
+void SelectWithBytesMask(const LocalTensor<T>& dst, const LocalTensor<T>& a, Jit::Scalar<T> b,
+                         const LocalTensor<U>& mask, Jit::Work /*work*/,
+                         const SelectWithBytesMaskShapeInfo& info) {
+  Jit::masked_fill(dst, a, b, mask, info, true);
+}
+template <class T, class U, bool isReuseMask = true>
+void SelectWithBytesMask(const LocalTensor<T>& dst, Jit::Scalar<T> a, const LocalTensor<T>& b,
+                         const LocalTensor<U>& mask, Jit::Work /*work*/,
+                         const SelectWithBytesMaskShapeInfo& info) {
+  Jit::masked_fill(dst, b, a, mask, info, false);
+}
+
+}  // namespace AscendC

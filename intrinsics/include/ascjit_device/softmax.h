@@ -1,0 +1,226 @@
+#pragma once
+
+// The SoftMax family. S is the type of the sums and maxima: T, or float. Each of those fills a
+// block.
+
+#include <ascjit_device/rows.h>
+
+namespace AscendC {
+
+/// The rows and columns in memory, and those that hold data.
+struct SoftMaxShapeInfo {
+  uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0;
+};
+
+enum class SoftmaxMode : uint8_t { SOFTMAX_NORMAL, SOFTMAX_OUTPUT_WITHOUT_BRC };
+
+struct SoftmaxConfig {
+  bool isCheckTiling = true;
+  uint32_t oriSrcM = 0, oriSrcK = 0;
+  SoftmaxMode mode = SoftmaxMode::SOFTMAX_NORMAL;
+};
+inline constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG;
+
+}  // namespace AscendC
+
+namespace ascjit::device {
+
+/// The shape that the call gives, or else the source's own, or else the tiling's.
+template <bool is_nz, class T>
+Extent softmax_extent(const AscendC::LocalTensor<T>& src, const SoftMaxTiling& tiling,
+                      AscendC::SoftMaxShapeInfo shape) {
+  static_assert(!is_nz, "ascjit does not implement the SoftMax family on the NZ format");
+  if (shape.srcM == 0 && shape.srcK == 0) {
+    shape = {tiling.srcM, tiling.srcK};
+    if (src.shape_ != 0) {
+      const AscendC::ShapeInfo own = src.GetShapeInfo();
+      const auto flatten = [](const uint32_t* sizes, uint32_t dims, uint32_t& rows,
+                              uint32_t& last) {
+        rows = last = 1;
+        for (uint32_t i = 0; i < dims && i < max_dims; last = sizes[i++]) rows *= last;
+      };
+      flatten(own.shape, own.shapeDim, shape.srcM, shape.srcK);
+      if (own.originalShapeDim != 0)
+        flatten(own.originalShape, own.originalShapeDim, shape.oriSrcM, shape.oriSrcK);
+    }
+    require(shape.srcK != 0,
+            "is given no shape\npass a SoftMaxShapeInfo, or a tiling from the host");
+  }
+  return aligned_rows<T>(shape.oriSrcM != 0 ? shape.oriSrcM : shape.srcM,
+                         shape.oriSrcK != 0 ? shape.oriSrcK : shape.srcK, shape.srcK);
+}
+
+template <class T, class S>
+Typed row_values(const AscendC::LocalTensor<S>& tensor) {
+  static_assert(sizeof(S) >= sizeof(T), "the Atlas A2 does not support half sums of float rows");
+  return real(tensor);
+}
+
+inline void softmax(const SoftmaxCall& call) { __ascjit_softmax(core(), here, &call); }
+
+}  // namespace ascjit::device
+
+namespace AscendC {
+
+template <class T, bool isReuseSource = false, bool isBasicBlock = false,
+          bool isDataFormatNZ = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG,
+          class S = T>
+void SoftMax(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,
+             const LocalTensor<T>& src, const SoftMaxTiling& tiling,
+             const SoftMaxShapeInfo& shape = {}) {
+  Jit::softmax({Jit::SoftmaxKind::whole, false,
+                Jit::softmax_extent<isDataFormatNZ>(src, tiling, shape), Jit::real(dst),
+                Jit::real(src), Jit::row_values<T>(sum), Jit::row_values<T>(max)});
+}
+template <class T, bool isReuseSource = false, bool isBasicBlock = false,
+          bool isDataFormatNZ = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG,
+          class S = T>
+void SoftMax(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,
+             const LocalTensor<T>& src, Jit::Work /*work*/, const SoftMaxTiling& tiling,
+             const SoftMaxShapeInfo& shape = {}) {
+  SoftMax<T, isReuseSource, isBasicBlock, isDataFormatNZ, config, S>(dst, sum, max, src, tiling,
+                                                                     shape);
+}
+
+template <class T, bool isReuseSource = false, bool isBasicBlock = false,
+          bool isDataFormatNZ = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG>
+void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, const SoftMaxTiling& tiling,
+             const SoftMaxShapeInfo& shape = {}) {
+  Jit::softmax({Jit::SoftmaxKind::whole, false,
+                Jit::softmax_extent<isDataFormatNZ>(src, tiling, shape), Jit::real(dst),
+                Jit::real(src)});
+}
+template <class T, bool isReuseSource = false, bool isBasicBlock = false,
+          bool isDataFormatNZ = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG>
+void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, Jit::Work /*work*/,
+             const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {}) {
+  SoftMax<T, isReuseSource, isBasicBlock, isDataFormatNZ, config>(dst, src, tiling, shape);
+}
+
+/// dst = e^(src - max) / sum
+template <class T, bool isReuseSource = false, bool isBasicBlock = false,
+          bool isDataFormatNZ = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG,
+          class S = T>
+void SimpleSoftMax(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,
+                   const LocalTensor<T>& src, const SoftMaxTiling& tiling,
+                   const SoftMaxShapeInfo& shape = {}) {
+  Jit::softmax({Jit::SoftmaxKind::finished,
+                false,
+                Jit::softmax_extent<isDataFormatNZ>(src, tiling, shape),
+                Jit::real(dst),
+                Jit::real(src),
+                {},
+                {},
+                Jit::row_values<T>(sum),
+                Jit::row_values<T>(max)});
+}
+template <class T, bool isReuseSource = false, bool isBasicBlock = false,
+          bool isDataFormatNZ = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG,
+          class S = T>
+void SimpleSoftMax(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,
+                   const LocalTensor<T>& src, Jit::Work /*work*/, const SoftMaxTiling& tiling,
+                   const SoftMaxShapeInfo& shape = {}) {
+  SimpleSoftMax<T, isReuseSource, isBasicBlock, isDataFormatNZ, config, S>(dst, sum, max, src,
+                                                                           tiling, shape);
+}
+
+/// With `update`, continues rows whose earlier columns gave `old_sum` and `old_max`.
+template <class T, bool isReuseSource = false, bool isBasicBlock = false, class S = T>
+void SoftmaxFlash(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,
+                  const LocalTensor<T>& src, const LocalTensor<T>& correction,
+                  const LocalTensor<S>& old_sum, const LocalTensor<S>& old_max,
+                  const SoftMaxTiling& tiling, bool update = false,
+                  const SoftMaxShapeInfo& shape = {}) {
+  Jit::SoftmaxCall call{
+      Jit::SoftmaxKind::whole, false,          Jit::softmax_extent<false>(src, tiling, shape),
+      Jit::real(dst),          Jit::real(src), Jit::row_values<T>(sum),
+      Jit::row_values<T>(max)};
+  if (update) {
+    call.old_sum = Jit::real(old_sum);
+    call.old_max = Jit::real(old_max);
+    call.correction = Jit::real(correction);
+  }
+  Jit::softmax(call);
+}
+template <class T, bool isReuseSource = false, bool isBasicBlock = false, class S = T>
+void SoftmaxFlash(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,
+                  const LocalTensor<T>& src, const LocalTensor<T>& correction,
+                  const LocalTensor<S>& old_sum, const LocalTensor<S>& old_max, Jit::Work /*work*/,
+                  const SoftMaxTiling& tiling, bool update = false,
+                  const SoftMaxShapeInfo& shape = {}) {
+  SoftmaxFlash<T, isReuseSource, isBasicBlock, S>(dst, sum, max, src, correction, old_sum, old_max,
+                                                  tiling, update, shape);
+}
+
+/// As SoftmaxFlash, but leaves the division by the sum to the caller.
+template <class T, bool isUpdate = false, bool isReuseSource = false, bool isBasicBlock = false,
+          bool isDataFormatNZ = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG,
+          class S = T>
+void SoftmaxFlashV2(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,
+                    const LocalTensor<T>& src, const LocalTensor<T>& correction,
+                    const LocalTensor<S>& old_sum, const LocalTensor<S>& old_max,
+                    const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {}) {
+  Jit::SoftmaxCall call{Jit::SoftmaxKind::flash,
+                        config.mode == SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC,
+                        Jit::softmax_extent<isDataFormatNZ>(src, tiling, shape),
+                        Jit::real(dst),
+                        Jit::real(src),
+                        Jit::row_values<T>(sum),
+                        Jit::row_values<T>(max)};
+  if (isUpdate) {
+    call.old_sum = Jit::real(old_sum);
+    call.old_max = Jit::real(old_max);
+    call.correction = Jit::real(correction);
+  }
+  Jit::softmax(call);
+}
+template <class T, bool isUpdate = false, bool isReuseSource = false, bool isBasicBlock = false,
+          bool isDataFormatNZ = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG,
+          class S = T>
+void SoftmaxFlashV2(const LocalTensor<T>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max,
+                    const LocalTensor<T>& src, const LocalTensor<T>& correction,
+                    const LocalTensor<S>& old_sum, const LocalTensor<S>& old_max,
+                    Jit::Work /*work*/, const SoftMaxTiling& tiling,
+                    const SoftMaxShapeInfo& shape = {}) {
+  SoftmaxFlashV2<T, isUpdate, isReuseSource, isBasicBlock, isDataFormatNZ, config, S>(
+      dst, sum, max, src, correction, old_sum, old_max, tiling, shape);
+}
+
+/// dst = (grad - t) * src, where t sums a row's grad * src. With `front`, dst gets blocks of t.
+template <class T, bool isReuseSource = false, bool isDataFormatNZ = false>
+void SoftmaxGrad(const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src,
+                 const SoftMaxTiling& tiling, bool front = false,
+                 const SoftMaxShapeInfo& shape = {}) {
+  const Jit::Extent extent = Jit::softmax_extent<isDataFormatNZ>(src, tiling, shape);
+  Jit::__ascjit_softmax_grad(Jit::core(), Jit::here, &extent, Jit::real(dst), Jit::real(grad),
+                             Jit::real(src), front);
+}
+template <class T, bool isReuseSource = false, bool isDataFormatNZ = false>
+void SoftmaxGrad(const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src,
+                 Jit::Work /*work*/, const SoftMaxTiling& tiling, bool front = false,
+                 const SoftMaxShapeInfo& shape = {}) {
+  SoftmaxGrad<T, isReuseSource, isDataFormatNZ>(dst, grad, src, tiling, front, shape);
+}
+
+template <class T, bool isBasicBlock = false, bool isDataFormatNZ = false>
+void SoftmaxGradFront(const LocalTensor<T>& dst, const LocalTensor<T>& grad,
+                      const LocalTensor<T>& src, const SoftMaxTiling& tiling,
+                      const SoftMaxShapeInfo& shape = {}) {
+  SoftmaxGrad<T, false, isDataFormatNZ>(dst, grad, src, tiling, true, shape);
+}
+template <class T, bool isBasicBlock = false, bool isDataFormatNZ = false>
+void SoftmaxGradFront(const LocalTensor<T>& dst, const LocalTensor<T>& grad,
+                      const LocalTensor<T>& src, Jit::Work /*work*/, const SoftMaxTiling& tiling,
+                      const SoftMaxShapeInfo& shape = {}) {
+  SoftmaxGradFront<T, isBasicBlock, isDataFormatNZ>(dst, grad, src, tiling, shape);
+}
+
+constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t /*size*/,
+                                                 uint32_t sum_size, uint32_t /*room*/,
+                                                 bool /*update*/ = false,
+                                                 bool /*basic_block*/ = false,
+                                                 bool /*is_nz*/ = false, bool /*packed*/ = false) {
+  return Jit::softmax_tiling(shape.srcM, shape.srcK, sum_size);
+}
+
+}  // namespace AscendC

@@ -1,0 +1,66 @@
+#include "intrinsics/runtime/matrix.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace ascjit::runtime {
+
+using abi::Type;
+
+Matrix::Matrix(const Core& core, abi::Typed tensor, const abi::Extent& extent, Access access)
+    : type_(tensor.type), width_(extent.width) {
+  if (extent.width > extent.pitch) {
+    fail("is given {} elements in a row that has room for {}", extent.width, extent.pitch);
+  }
+  // Far more than any memory holds, and far from overflow.
+  constexpr std::uint64_t most = std::uint64_t{1} << 48;
+  const std::uint64_t count =
+      std::min(most, std::uint64_t{extent.rows - 1} * extent.pitch + extent.width);
+  const std::uint64_t bits = abi::bits_of(type_);
+  pitch_ = extent.pitch * bits / 8;
+  data_ = in_ub(core, {tensor.address, (count * bits + 7) / 8, access});
+}
+
+void apply(const Core& core, abi::Formula formula, std::size_t count, void* dst, const void* a,
+           const void* b, std::uint64_t scalar) {
+  const void* const places[] = {dst, a, b, nullptr};
+  simd::Streams operands;
+  for (int i = 0; i < abi::operand_count; ++i) {
+    if (places[i] == nullptr) continue;
+    operands[i].data = static_cast<std::byte*>(const_cast<void*>(places[i]));
+    operands[i].bits = abi::bits_of(abi::operand_type(formula, i));
+  }
+  core.loops().walk_dense(sweep_of(core, formula), operands, scalar, count);
+}
+
+void apply(const Core& core, abi::Op op, std::size_t count, float* dst, const float* a,
+           const float* b) {
+  apply(core, abi::formula(op, Type::f32, Type::f32), count, dst, a, b);
+}
+
+void apply(const Core& core, abi::Op op, std::size_t count, float* dst, const float* a,
+           float scalar) {
+  apply(core, abi::formula(op, Type::f32, Type::f32), count, dst, a, nullptr,
+        std::bit_cast<std::uint32_t>(scalar));
+}
+
+void convert(const Core& core, std::size_t count, Type to, void* dst, Type from, const void* src) {
+  if (to != from) {
+    constexpr auto even = static_cast<std::uint32_t>(abi::Rounding::even);
+    apply(core, abi::formula(abi::Op::cast, to, from, even), count, dst, src);
+  } else if (dst != src) {
+    std::memmove(dst, src, count * abi::bits_of(to) / 8);
+  }
+}
+
+const float* FloatRows::read(std::size_t row) const {
+  convert(core_, matrix_.width(), Type::f32, target(row), matrix_.type(), matrix_.row(row));
+  return target(row);
+}
+
+void FloatRows::write(std::size_t row, const float* values) const {
+  convert(core_, matrix_.width(), matrix_.type(), matrix_.row(row), Type::f32, values);
+}
+
+}  // namespace ascjit::runtime

@@ -1,0 +1,139 @@
+// The SoftMax family, LayerNorm and RmsNorm.
+
+#include <algorithm>
+#include <cmath>
+
+#include "intrinsics/runtime/import.h"
+#include "intrinsics/runtime/matrix.h"
+
+namespace ascjit::runtime {
+namespace {
+
+using abi::Op;
+using abi::SoftmaxKind;
+using abi::Typed;
+
+/// An operand with a value for each row, which fills a block unless `packed`. It may be absent.
+/// `rows` must have been checked.
+class RowValues {
+ public:
+  RowValues(const Core& core, Typed tensor, std::uint32_t rows, bool packed, Access access) {
+    if (!is_given(tensor)) return;
+    copies_ = packed ? 1 : abi::block_bytes * 8 / abi::bits_of(tensor.type);
+    values_ = all_.emplace(core, tensor, rows * copies_, access).target();
+    if (access == Access::read) all_->read();
+  }
+
+  float get(std::size_t row) const { return values_[row * copies_]; }
+  void set(std::size_t row, float value) const {
+    std::fill_n(values_ + row * copies_, copies_, value);
+  }
+  /// After the last set().
+  void write() const {
+    if (all_) all_->write(0, values_);
+  }
+
+ private:
+  std::optional<FloatRows> all_;
+  float* values_ = nullptr;
+  std::uint32_t copies_ = 0;
+};
+
+void softmax(Core& core, const abi::SoftmaxCall* call) {
+  if (is_empty(call->extent)) return;
+  const auto [rows, width, pitch] = call->extent;
+  const simd::RowLoops& loops = *core.loops().rows;
+  const FloatRows src(core, call->src, call->extent, Access::read);
+  const FloatRows dst(core, call->dst, call->extent, Access::write);
+  const RowValues old_sums(core, call->old_sum, rows, call->packed, Access::read);
+  const RowValues old_tops(core, call->old_max, rows, call->packed, Access::read);
+  const RowValues sums(core, call->sum, rows, call->packed, Access::write);
+  const RowValues tops(core, call->max, rows, call->packed, Access::write);
+  const RowValues corrections(core, call->correction, rows, call->packed, Access::write);
+  const bool finished = call->kind == SoftmaxKind::finished;
+  const bool update = is_given(call->correction);
+
+  for (std::size_t row = 0; row < rows; ++row) {
+    const float* x = src.read(row);
+    float* y = dst.target(row);
+    float top = finished ? old_tops.get(row) : loops.largest(x, width);
+    if (update) top = std::max(top, old_tops.get(row));
+    float sum = loops.exponentiate(y, x, width, top);
+    if (finished) sum = old_sums.get(row);
+    if (update) {
+      const float shrink = std::exp(old_tops.get(row) - top);
+      const float earlier = shrink * old_sums.get(row);
+      sum += earlier;
+      corrections.set(row, call->kind == SoftmaxKind::flash ? shrink : earlier / sum);
+    }
+    if (call->kind != SoftmaxKind::flash) apply(core, Op::muls, width, y, y, 1 / sum);
+    dst.write(row, y);
+    sums.set(row, sum);
+    tops.set(row, top);
+  }
+  sums.write();
+  tops.write();
+  corrections.write();
+}
+
+void softmax_grad(Core& core, const abi::Extent* extent, Typed to, Typed gradient, Typed from,
+                  bool only_totals) {
+  if (is_empty(*extent)) return;
+  const auto [rows, width, pitch] = *extent;
+  const FloatRows src(core, from, *extent, Access::read);
+  const FloatRows grad(core, gradient, *extent, Access::read);
+  const RowValues totals(core, only_totals ? to : Typed{}, rows, false, Access::write);
+  std::optional<FloatRows> dst;
+  if (!only_totals) dst.emplace(core, to, *extent, Access::write);
+  const Spare spare(width);
+  float* terms = spare.get();
+  for (std::size_t row = 0; row < rows; ++row) {
+    const float* x = src.read(row);
+    const float* g = grad.read(row);
+    apply(core, Op::mul, width, terms, g, x);
+    const float total = core.loops().rows->sum(terms, width);
+    totals.set(row, total);
+    if (!dst) continue;
+    apply(core, Op::adds, width, terms, g, -total);
+    apply(core, Op::mul, width, terms, terms, x);
+    dst->write(row, terms);
+  }
+  totals.write();
+}
+
+void normalize(Core& core, const abi::NormCall* call) {
+  if (is_empty(call->extent)) return;
+  const auto [rows, width, pitch] = call->extent;
+  const simd::RowLoops& loops = *core.loops().rows;
+  const FloatRows src(core, call->src, call->extent, Access::read);
+  const FloatRows dst(core, call->dst, call->extent, Access::write);
+  const RowValues means(core, call->mean, rows, true, Access::write);
+  const RowValues spreads(core, call->spread, rows, true, Access::write);
+  const FloatRows gammas(core, call->gamma, width, Access::read);
+  const float* gamma = gammas.read();
+  std::optional<FloatRows> betas;
+  const float* beta =
+      is_given(call->beta) ? betas.emplace(core, call->beta, width, Access::read).read() : nullptr;
+
+  const auto count = static_cast<float>(width);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const float* x = src.read(row);
+    const float mean = betas ? loops.sum(x, width) / count : 0;
+    const float variance = loops.squares(x, width, mean) / count;
+    const float scale = 1 / std::sqrt(variance + call->epsilon);
+    loops.normalize(dst.target(row), x, width, mean, scale, gamma, beta);
+    dst.write(row, dst.target(row));
+    means.set(row, mean);
+    spreads.set(row, call->inverse ? scale : variance);
+  }
+  means.write();
+  spreads.write();
+}
+
+}  // namespace
+
+std::vector<Import> normalize_imports() {
+  return {ASCJIT_IMPORT(softmax), ASCJIT_IMPORT(softmax_grad), ASCJIT_IMPORT(normalize)};
+}
+
+}  // namespace ascjit::runtime
