@@ -86,6 +86,7 @@ def torch_operations(torch: Any, arrays: list[Array], scalar: float) -> Operatio
         "gelu": lambda: aten.gelu.out(x, approximate="tanh", out=z),
         "cast_chain": lambda: z.copy_(torch.add(one, wide.copy_(x), alpha=scalar, out=wide)),
         "softmax": lambda: torch.softmax(x, 1, out=z),
+        "layer_norm": lambda: torch.layer_norm(x, y.shape, y, y, scalar),
         "rms_norm": rms_norm,
         "sum": x.sum,
     }

@@ -13,7 +13,9 @@ class Python : public Peer {
       : library_(library),
         // OpenMP's idle threads must stop spinning before the next contender is timed.
         process_({interpreter, source_path("bench/peers/arrays.py"), library},
-                 {"KMP_BLOCKTIME=1", "GOMP_SPINCOUNT=20000", "OPENBLAS_NUM_THREADS=1"}),
+                 {"KMP_BLOCKTIME=1", "GOMP_SPINCOUNT=20000", "OPENBLAS_NUM_THREADS=1",
+                  // An operator that allocates its result must not pay for new pages each time.
+                  "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=4294967296"}),
         version_(process_.read_line()) {
     if (version_.empty()) throw Error("'" + interpreter + "' has no " + library);
   }

@@ -20,9 +20,10 @@ struct Section {
 };
 
 constexpr std::array sections{
-    Section{"kernels", measure_kernels},  Section{"ops", measure_ops},
-    Section{"scaling", measure_scaling},  Section{"launch", measure_launch},
-    Section{"compile", measure_compiles}, Section{"growth", measure_growth}};
+    Section{"kernels", measure_kernels}, Section{"ops", measure_ops},
+    Section{"library", measure_library}, Section{"scaling", measure_scaling},
+    Section{"launch", measure_launch},   Section{"compile", measure_compiles},
+    Section{"growth", measure_growth}};
 
 /// The options that are not the sections' concern.
 struct Request {
@@ -95,9 +96,10 @@ void open_peers(const Request& request, Run& run) {
   };
   if (selects(request.sections, "kernels") || selects(request.sections, "launch"))
     open("pocl", open_pocl);
-  if (!selects(request.sections, "kernels")) return;
-  open("numpy", [&] { return open_python(request.python, "NumPy"); });
-  open("torch", [&] { return open_python(request.python, "PyTorch"); });
+  if (selects(request.sections, "kernels"))
+    open("numpy", [&] { return open_python(request.python, "NumPy"); });
+  if (selects(request.sections, "kernels") || selects(request.sections, "library"))
+    open("torch", [&] { return open_python(request.python, "PyTorch"); });
 }
 
 std::string cpu_name() {

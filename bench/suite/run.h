@@ -54,6 +54,7 @@ struct Run {
 // The sections. Each adds tables and targets to the run; main.cpp lists them.
 void measure_kernels(Run& run);
 void measure_ops(Run& run);
+void measure_library(Run& run);
 void measure_scaling(Run& run);
 void measure_launch(Run& run);
 void measure_compiles(Run& run);
