@@ -1,0 +1,69 @@
+// An operator whose tiling data holds each of the library's tilings, for 2 rows of 3 in 32.
+#include "register/op_def_registry.h"
+#include "tiling/tiling_api.h"
+
+namespace optiling {
+
+BEGIN_TILING_DATA_DEF(RowsTiling)
+TILING_DATA_FIELD_DEF(uint32_t, work);
+TILING_DATA_FIELD_DEF_STRUCT(SoftMaxTiling, softmax);
+TILING_DATA_FIELD_DEF_STRUCT(LayerNormTiling, layer);
+TILING_DATA_FIELD_DEF_STRUCT(LayerNormSeparateTiling, separate);
+TILING_DATA_FIELD_DEF_STRUCT(RmsNormTiling, rms);
+TILING_DATA_FIELD_DEF_STRUCT(TopkTiling, top);
+TILING_DATA_FIELD_DEF_STRUCT(PadTiling, pad);
+TILING_DATA_FIELD_DEF_STRUCT(UnPadTiling, unpad);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(Rows, RowsTiling)
+
+static ge::graphStatus Tile(gert::TilingContext* context) {
+  const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+  const ge::Shape shape({1, 2, 32});
+  const ge::Shape used({1, 2, 3});
+  constexpr auto mode = AscendC::TopKMode::TOPK_NORMAL;
+  uint32_t most = 0;
+  uint32_t least = 0;
+  AscendC::GetSigmoidMaxMinTmpSize(shape, 4, false, most, least);
+  const uint32_t room = AscendC::GetSoftMaxMinTmpSize(shape, 4, false);
+  if (least == 0 || most < least || room == 0) return ge::GRAPH_FAILED;
+
+  RowsTiling tiling;
+  tiling.set_work(most);
+  AscendC::SoftMaxTilingFunc(shape, 4, room, tiling.softmax);
+  AscendC::GetLayerNormNDTilingInfo(ge::Shape({1, 2, 32, 3}), room, 4, false, tiling.layer);
+  AscendC::GetLayerNormNDTilingInfo(shape, room, 4, false, true, tiling.separate);
+  AscendC::PadTilingFunc(shape, used, room, 4, tiling.pad);
+  AscendC::UnPadTilingFunc(shape, room, 4, tiling.unpad);
+  if (!AscendC::GetRmsNormTilingInfo(shape, used, room, 4, tiling.rms) ||
+      !AscendC::TopKTilingFunc(platform, 32, 2, 1, 4, false, mode, true, tiling.top)) {
+    return ge::GRAPH_FAILED;
+  }
+  gert::TilingData* raw = context->GetRawTilingData();
+  tiling.SaveToBuffer(raw->GetData(), raw->GetCapacity());
+  raw->SetDataSize(tiling.GetDataSize());
+  context->SetBlockDim(1);
+  return ge::GRAPH_SUCCESS;
+}
+
+}  // namespace optiling
+
+namespace ops {
+
+static ge::graphStatus InferShape(gert::InferShapeContext* context) {
+  *context->GetOutputShape(0) = {5, 64};
+  return ge::GRAPH_SUCCESS;
+}
+
+class Rows : public OpDef {
+ public:
+  explicit Rows(const char* name) : OpDef(name) {
+    Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
+    Output("z").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
+    SetInferShape(InferShape);
+    AICore().SetTiling(optiling::Tile).AddConfig("ascend910b");
+  }
+};
+
+OP_ADD(Rows);
+
+}  // namespace ops
