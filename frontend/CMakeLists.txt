@@ -30,6 +30,7 @@ target_sources(
           ir/lower.cpp
           ir/passes.cpp
           ir/polls.cpp
+          ir/sides.cpp
           ir/sites.cpp
           ir/statics.cpp
           ir/waits.cpp)

@@ -3,6 +3,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
 #include <llvm/Support/thread.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -25,6 +26,28 @@ namespace {
 /// Clang expects 8 MiB, which the caller's thread may not have.
 constexpr unsigned stack_bytes = 32U << 20;
 
+/// Compiles the source again, as the cube cores see it, and links that to the first module.
+void add_cube_side(const Request& request, Files& files, const Parsed& first, Passes& passes) {
+  Program unused;
+  Parsed second;
+  try {
+    second = parse(request, files, first.module->getContext(), unused, abi::Side::cube);
+  } catch (const CompileError& error) {
+    std::vector<Diagnostic> diagnostics = error.diagnostics();
+    for (Diagnostic& diagnostic : diagnostics) {
+      diagnostic.notes.push_back({Severity::note, {}, "when compiled for the cube cores"});
+    }
+    throw CompileError(std::move(diagnostics));
+  }
+  const Entries entries = keep_cube_entries(*second.module, first.entries);
+  run_constructors_in_entries(*second.module, entries, passes);
+  replace_libc_calls(*second.module, request);
+  flatten(*second.module, entries, passes);
+  if (llvm::Linker::linkModules(*first.module, std::move(second.module))) {
+    throw CompileError("the code for the cube cores does not link with that for the vector cores");
+  }
+}
+
 Program run_steps(const Request& request, SymbolTest is_defined, std::optional<Emit> emit) {
   Program program;
   llvm::LLVMContext context;
@@ -46,6 +69,11 @@ Program run_steps(const Request& request, SymbolTest is_defined, std::optional<E
   run_constructors_in_entries(module, entries, passes);
   replace_libc_calls(module, request);
   flatten(module, entries, passes);
+  if (parsed.has_sides && !are_claimed_for_vector_cores(entries)) {
+    add_cube_side(request, files, parsed, passes);
+    program.dependencies = files.dependencies();
+  }
+  program.types = assign_sides(module, entries, passes);
   bind_builtins(module);
   program.waiting = prepare_waits(module, entries);
   const FirstUses uses = number_sites(module, files, program.sites);

@@ -92,6 +92,7 @@ struct Program {
   std::vector<Signature> templates;
   /// The positions of the kernels whose blocks may wait for each other.
   std::vector<std::uint32_t> waiting;
+  std::vector<abi::KernelType> types;  ///< By kernel.
   std::vector<Site> sites;
   std::vector<Diagnostic> warnings;
   std::vector<Diagnostic> fusion_report;

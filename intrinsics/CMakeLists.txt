@@ -11,6 +11,8 @@ target_sources(
           runtime/copy.cpp
           runtime/core.cpp
           runtime/crosscore.cpp
+          runtime/cube.cpp
+          runtime/cube_copy.cpp
           runtime/deadlock.cpp
           runtime/dump.cpp
           runtime/fiber.cpp
@@ -35,6 +37,7 @@ target_sources(
 
 # Compiled once for each ISA level.
 set(simd_sources
+    fractal.cpp
     gemm.cpp
     level.cpp
     permute.cpp

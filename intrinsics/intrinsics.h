@@ -38,6 +38,37 @@ struct Region : abi::Buffer {
   std::string_view name;
 };
 
+/// Vector cores beside the cube core of each block; 0 unless the kernel is mixed.
+constexpr std::uint32_t partners_of(abi::KernelType type) {
+  if (type == abi::KernelType::mixed_1_2) return 2;
+  return type == abi::KernelType::mixed_1_1 ? 1 : 0;
+}
+
+/// Where one of a Job's blocks runs. Each block of a mixed launch makes several of those: its cube
+/// core's, then its vector cores'.
+struct Place {
+  constexpr Place(abi::KernelType type, std::uint32_t position) : block(position), peer(position) {
+    if (type == abi::KernelType::cube) side = abi::Side::cube;
+    if (type == abi::KernelType::unified) side = abi::Side::both;
+    const std::uint32_t partners = partners_of(type);
+    if (partners == 0) return;
+    peer = block = position / (partners + 1);
+    if (position % (partners + 1) == 0) {
+      side = abi::Side::cube;
+    } else {
+      sub_block = position % (partners + 1) - 1;
+      sub_blocks = partners;
+      peer = block * partners + sub_block;
+    }
+  }
+
+  abi::Side side = abi::Side::vector;
+  std::uint32_t block;  ///< As the launch counts them.
+  std::uint32_t peer;   ///< Among the launch's cores of this side.
+  std::uint32_t sub_block = 0;
+  std::uint32_t sub_blocks = 1;
+};
+
 /// A finding at run time. The message follows the name of the site's API; later lines are notes.
 struct Report {
   abi::Site site = abi::here;
@@ -51,12 +82,13 @@ struct Report {
 struct Job {
   abi::Entry entry = nullptr;
   void* const* args = nullptr;
-  std::uint32_t blocks = 0;
+  std::uint32_t blocks = 0;  ///< One for each core that takes part; see Place.
   std::span<const Region> regions;
   Isa isa{};
   Capacities capacities{};
   std::uint32_t cores = 1;  ///< Blocks that the chip has under way at once.
   std::uint8_t* system_workspace = nullptr;
+  abi::KernelType type = abi::KernelType::vector;
 };
 
 /// What the blocks of one launch share. Read the results once all have ended.

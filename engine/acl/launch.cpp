@@ -106,7 +106,7 @@ void or_leave(std::string_view function, Body body) {
 void submit(Device& device, Call call, std::uint32_t blocks, aclrtStream stream) {
   const Signature& kernel = call.kernel->signature();
   try {
-    engine::check_blocks(kernel, blocks);
+    engine::check_blocks(*call.kernel, blocks);
     call.hold_buffers(device, /*warn=*/true);
     try {
       device.submit(stream, [call = std::move(call), blocks]() mutable { call.run(blocks); });
@@ -129,8 +129,8 @@ void launch_pending(std::uint32_t blocks, const void* /*l2ctrl*/, const void* st
     Call call = std::move(pending.back());
     pending.pop_back();
     if (stream == &twin_stream) {
-      engine::check_blocks(call.kernel->signature(), blocks);
       call.kernel = device.kernel(call.stub, twin_tiling_key);
+      engine::check_blocks(*call.kernel, blocks);
       call.hold_buffers(device, /*warn=*/false);
       return call.run(blocks);
     }

@@ -12,8 +12,8 @@ namespace ascjit {
 namespace {
 
 Diagnostic describe(const runtime::Report& report, Severity severity,
-                    const frontend::Program& program, const Signature& kernel,
-                    std::uint32_t blocks) {
+                    const frontend::Program& program, std::size_t index, std::uint32_t blocks) {
+  const Signature& kernel = program.kernels[index];
   frontend::Site site{"the kernel", {}, {}, {}};
   if (report.site < program.sites.size()) site = program.sites[report.site];
   if (site.location.file.empty()) site.location = {kernel.location.file, kernel.location.line};
@@ -23,10 +23,25 @@ Diagnostic describe(const runtime::Report& report, Severity severity,
     diagnostic.notes.push_back(
         {Severity::note, placed ? program.sites[other].location : SourceLocation(), text});
   }
+  const runtime::Place place(program.types[index], report.block);
+  if (runtime::partners_of(program.types[index]) != 0) {
+    diagnostic.notes.push_back(
+        {Severity::note,
+         {},
+         place.side == abi::Side::cube
+             ? "on the block's cube core"
+             : "on the block's vector core " + std::to_string(place.sub_block)});
+  }
   diagnostic.kernel = kernel.name;
-  diagnostic.block = report.block;
+  diagnostic.block = place.block;
   diagnostic.block_count = blocks;
   return diagnostic;
+}
+
+/// The cores that a kernel's type can keep busy.
+std::uint32_t cores_for(abi::KernelType type, const Soc& soc) {
+  if (type == abi::KernelType::vector) return soc.vector_cores;
+  return soc.cube_cores * (runtime::partners_of(type) + 1);
 }
 
 void deliver(const std::string& output, const EngineOptions& options) {
@@ -42,15 +57,23 @@ const Signature& Kernel::signature() const { return state_->signature(); }
 
 Module Kernel::module() const { return Module(state_->module); }
 
-void engine::check_blocks(const Signature& kernel, std::uint32_t blocks) {
-  if (blocks != 0 && blocks <= max_blocks) return;
-  throw ArgumentError("kernel " + kernel.name + " cannot be launched with " +
-                      std::to_string(blocks) + " blocks; the range is 1 to " +
-                      std::to_string(max_blocks));
+void engine::check_blocks(const KernelState& kernel, std::uint32_t blocks) {
+  const Soc& soc = kernel.module->engine->soc;
+  const bool mixed = runtime::partners_of(kernel.module->loaded->program.types[kernel.index]) != 0;
+  const std::uint32_t most = mixed ? soc.cube_cores : max_blocks;
+  if (blocks != 0 && blocks <= most) return;
+  std::string message = "kernel " + kernel.signature().name + " cannot be launched with " +
+                        std::to_string(blocks) + " blocks; the range is 1 to " +
+                        std::to_string(most);
+  if (mixed) {
+    message += ", as it uses both kinds of core and the " + std::string(soc.name) + " has " +
+               std::to_string(most) + " cube cores";
+  }
+  throw ArgumentError(message);
 }
 
 void Kernel::launch(std::uint32_t blocks, std::span<const Arg> args) const {
-  engine::check_blocks(signature(), blocks);
+  engine::check_blocks(*state_, blocks);
   engine::Arguments arguments(signature(), args, state_->module->request.constants);
   engine::launch(*state_, blocks, arguments.pointers(), arguments.regions(),
                  arguments.regions().size());
@@ -61,27 +84,28 @@ void engine::launch(const KernelState& kernel, std::uint32_t blocks, void* const
   const ModuleState& module = *kernel.module;
   EngineState& engine = *module.engine;
   const frontend::Program& program = module.loaded->program;
+  const abi::KernelType type = program.types[kernel.index];
   const bool waits = std::ranges::count(program.waiting, kernel.index) != 0;
   // A flag could overtake streaming stores on its way to another block.
   if (!waits) choose_streams(regions.first(own_regions));
   runtime::Launch launch({.entry = module.loaded->entries[kernel.index],
                           .args = args,
-                          .blocks = blocks,
+                          .blocks = blocks * (runtime::partners_of(type) + 1),
                           .regions = regions,
                           .isa = engine.isa,
                           .capacities = module.request.capacities,
-                          .cores = engine.soc.vector_cores,
+                          .cores = cores_for(type, engine.soc),
                           .system_workspace = const_cast<std::uint8_t*>(
-                              module.system_workspace.as<std::uint8_t>().data())});
+                              module.system_workspace.as<std::uint8_t>().data()),
+                          .type = type});
   (waits ? dispatch_fibers : dispatch)(launch, engine.pool, kernel.history);
 
-  const Signature& signature = kernel.signature();
   deliver(launch.output(), engine.options);
   if (const auto& warning = launch.warning(); warning && engine.options.on_warning) {
-    engine.options.on_warning(describe(*warning, Severity::warning, program, signature, blocks));
+    engine.options.on_warning(describe(*warning, Severity::warning, program, kernel.index, blocks));
   }
   if (const auto& fault = launch.fault()) {
-    throw KernelFault({describe(*fault, Severity::error, program, signature, blocks)});
+    throw KernelFault({describe(*fault, Severity::error, program, kernel.index, blocks)});
   }
 }
 

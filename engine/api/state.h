@@ -54,7 +54,7 @@ struct KernelState {
 };
 
 /// Throws ArgumentError.
-void check_blocks(const Signature& kernel, std::uint32_t blocks);
+void check_blocks(const KernelState& kernel, std::uint32_t blocks);
 
 /// Kernel::launch, once its arguments are checked and laid out for an abi::Entry. The first
 /// `own_regions` are the arguments'; the kernel may reach the rest through stored pointers.

@@ -105,7 +105,7 @@ Stream& Stream::operator=(Stream&& other) noexcept = default;
 Stream::~Stream() = default;
 
 void Stream::launch(const Kernel& kernel, std::uint32_t blocks, std::span<const Arg> args) const {
-  engine::check_blocks(kernel.signature(), blocks);
+  engine::check_blocks(*kernel.state_, blocks);
   std::ignore =
       engine::Arguments(kernel.signature(), args, kernel.state_->module->request.constants);
   struct Copies {

@@ -22,8 +22,8 @@ auto members(T& object) {
     auto& [a, b, c, d, e, f, g, h] = object;
     return std::tie(a, b, c, d, e, f, g, h);
   } else if constexpr (std::is_same_v<U, frontend::Program>) {
-    auto& [a, b, c, d, e, f, g, h, i] = object;
-    return std::tie(a, b, c, d, e, f, g, h, i);
+    auto& [a, b, c, d, e, f, g, h, i, j] = object;
+    return std::tie(a, b, c, d, e, f, g, h, i, j);
   } else if constexpr (std::is_same_v<U, Parameter>) {
     auto& [a, b, c, d, e, f] = object;
     return std::tie(a, b, c, d, e, f);

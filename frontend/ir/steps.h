@@ -28,6 +28,16 @@ void replace_libc_calls(llvm::Module& module, const Request& request);
 /// Inlines everything into the entries, as the vendor's compiler does, unless that grows too large.
 void flatten(llvm::Module& module, const Entries& entries, Passes& passes);
 
+/// Whether every kernel names a type that has no cube core.
+bool are_claimed_for_vector_cores(const Entries& entries);
+
+/// As keep_entries, for the cube cores' compilation of a source. It may lack some of the `names`.
+Entries keep_cube_entries(llvm::Module& module, const std::vector<std::string>& names);
+
+/// Returns each kernel's type. Its entry then serves each kind of core that the type has.
+std::vector<abi::KernelType> assign_sides(llvm::Module& module, const Entries& entries,
+                                          Passes& passes);
+
 /// Gives `block_idx` and `block_num` their values, and has the system's printf and assert report to
 /// the launch instead of the process.
 void bind_builtins(llvm::Module& module);

@@ -41,7 +41,7 @@ std::vector<std::string> system_include_flags() {
 
 }  // namespace
 
-std::vector<std::string> compiler_flags(const Request& request, Library library) {
+std::vector<std::string> compiler_flags(const Request& request, Library library, abi::Side side) {
   std::vector<std::string> flags = {
       "-xc++", "-std=gnu++17", "-fgnuc-version=4.2.1", "-O2", "-pic-level", "2",
       "-disable-lifetime-markers", "-ferror-limit", "20",
@@ -62,6 +62,9 @@ std::vector<std::string> compiler_flags(const Request& request, Library library)
   for (const std::uint32_t bytes : request.capacities) capacities += std::to_string(bytes) + ',';
   add({"-D", "ASCJIT_CAPACITIES=" + capacities});
   add({"-D", "ASCJIT_TILING_KEY=" + std::to_string(request.tiling_key) + "ULL"});
+  const bool cube = side == abi::Side::cube;
+  add({"-D", cube ? "ASCJIT_CORE_TYPE=AIC" : "ASCJIT_CORE_TYPE=AIV"});
+  add({"-D", cube ? "__DAV_C220_CUBE__" : "__DAV_C220_VEC__"});
   for (const std::string& define : request.defines) add({"-D", define});
 
   if (!request.headers.empty()) add({"-I", std::string(header_root)});

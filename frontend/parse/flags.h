@@ -11,6 +11,6 @@ namespace ascjit::frontend {
 enum class Library : std::uint8_t { ours, system };
 
 /// The arguments of `clang -cc1`.
-std::vector<std::string> compiler_flags(const Request& request, Library library);
+std::vector<std::string> compiler_flags(const Request& request, Library library, abi::Side side);
 
 }  // namespace ascjit::frontend

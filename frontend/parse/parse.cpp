@@ -60,6 +60,7 @@ class Action final : public clang::ASTFrontendAction {
     clang::Parser parser(preprocessor, sema, /*SkipFunctionBodies=*/false);
     tokens_ = read_tokens(preprocessor, api_);
     if (compiler.getDiagnostics().hasFatalErrorOccurred()) return;
+    result.has_sides = tokens_.has_sides;
     preprocessor.EnterTokenStream(tokens_.all, /*DisableMacroExpansion=*/true, /*IsReinject=*/true);
     parser.Initialize();
     sema.ActOnStartOfTranslationUnit();
@@ -149,9 +150,9 @@ class Action final : public clang::ASTFrontendAction {
   std::vector<std::pair<clang::FunctionDecl*, clang::FunctionDecl*>> stubs_;
 };
 
-Parsed run_clang(const Request& request, Library library, Api api, Files& files,
+Parsed run_clang(const Request& request, Library library, Api api, abi::Side side, Files& files,
                  llvm::LLVMContext& context, Program& program, Collector& collector) {
-  const std::vector<std::string> flags = compiler_flags(request, library);
+  const std::vector<std::string> flags = compiler_flags(request, library, side);
   std::vector<const char*> arguments(flags.size());
   std::ranges::transform(flags, arguments.begin(), &std::string::c_str);
 
@@ -176,13 +177,14 @@ Parsed run_clang(const Request& request, Library library, Api api, Files& files,
 
 }  // namespace
 
-Parsed parse(const Request& request, Files& files, llvm::LLVMContext& context, Program& program) {
+Parsed parse(const Request& request, Files& files, llvm::LLVMContext& context, Program& program,
+             abi::Side side) {
   Collector collector;
   const auto run = [&](Library library, Api api) {
     collector = {};
     program.kernels.clear();
     program.templates.clear();
-    return run_clang(request, library, api, files, context, program, collector);
+    return run_clang(request, library, api, side, files, context, program, collector);
   };
   Parsed parsed = request.host ? Parsed() : run(Library::ours, Api::used);
   if (request.host || collector.missed_a_header()) {

@@ -2,6 +2,7 @@
 
 #include <clang/Lex/Preprocessor.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <span>
@@ -163,6 +164,27 @@ class Rewriter {
   Tokens out_;
 };
 
+/// For a source that was read with the vector cores' macro defined.
+bool tests_side_macros(clang::Preprocessor& preprocessor) {
+  const clang::IdentifierTable& names = preprocessor.getIdentifierTable();
+  const clang::MacroInfo* vector =
+      preprocessor.getMacroInfo(preprocessor.getIdentifierInfo("__DAV_C220_VEC__"));
+  return names.find("__DAV_C220_CUBE__") != names.end() || vector == nullptr || vector->isUsed();
+}
+
+/// Whether the source reads g_coreType, and has something that could put it on a cube core.
+bool tests_core_type(clang::Preprocessor& preprocessor, std::span<const Token> tokens) {
+  const auto count = [&](llvm::StringRef word) {
+    const clang::IdentifierInfo* name = preprocessor.getIdentifierInfo(word);
+    return std::ranges::count_if(tokens, [&](const Token& token) {
+      return token.is(tok::identifier) && token.getIdentifierInfo() == name;
+    });
+  };
+  // One mention is the declaration.
+  return count("g_coreType") > 1 &&
+         count("__ascjit_kernel_type") + count("__ascjit_cube_mmad") != 0;
+}
+
 }  // namespace
 
 Tokens read_tokens(clang::Preprocessor& preprocessor, Api api) {
@@ -179,7 +201,9 @@ Tokens read_tokens(clang::Preprocessor& preprocessor, Api api) {
   if (api == Api::used) prune(tokens, ours, preprocessor.getIdentifierTable());
   // The parser may look past the end, where the preprocessor has nothing more to give.
   tokens.resize(tokens.size() + 32, Token(tokens.back()));
-  return Rewriter(preprocessor, tokens).run();
+  Tokens result = Rewriter(preprocessor, tokens).run();
+  result.has_sides = tests_side_macros(preprocessor) || tests_core_type(preprocessor, tokens);
+  return result;
 }
 
 }  // namespace ascjit::frontend

@@ -20,6 +20,8 @@ enum class Api : std::uint8_t { used, whole };
 struct Tokens {
   std::vector<clang::Token> all;
   Launches launches;
+  /// The source may mean something else to a cube core, so it needs a second compilation.
+  bool has_sides = false;
 };
 
 /// Preprocesses the whole source, and turns what is not C++ into C++: `kernel<<<config>>>(args)`

@@ -7,8 +7,10 @@
 #include <ascjit_device/compare.h>
 #include <ascjit_device/copy.h>
 #include <ascjit_device/crosscore.h>
+#include <ascjit_device/cube.h>
 #include <ascjit_device/debug.h>
 #include <ascjit_device/dump.h>
+#include <ascjit_device/fixpipe.h>
 #include <ascjit_device/functions.h>
 #include <ascjit_device/normalize.h>
 #include <ascjit_device/operators.h>

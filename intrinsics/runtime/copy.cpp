@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <iterator>
-#include <mutex>
 
 #include "intrinsics/runtime/global.h"
 #include "intrinsics/runtime/import.h"
@@ -38,7 +36,7 @@ void copy_in(Core& core, std::uint32_t done, Address dst, const void* src,
              const abi::Buffer* buffer, std::uint32_t bytes, std::uint32_t bursts,
              std::uint64_t local_gap, std::uint64_t global_gap, abi::Padding padding,
              std::uint64_t pad_value) {
-  if (bytes == 0 || bursts == 0) return;
+  if (bytes == 0 || bursts == 0 || !core.copies_with(dst)) return;
   const std::size_t element = std::min(abi::element_of(padding), 8U);
   const std::size_t left = abi::left_of(padding) * element;
   const std::size_t right = abi::right_of(padding) * element;
@@ -52,8 +50,7 @@ void copy_in(Core& core, std::uint32_t done, Address dst, const void* src,
   std::byte* to = on_chip(core, {dst, span_of(bursts, local_bytes, local_pitch), Access::write});
   const auto* from = static_cast<const std::byte*>(src);
   const std::uint64_t span = span_of(bursts, bytes, global_pitch);
-  const bool inside = is_inside(*buffer, from, span, Access::read);
-  if (!inside) judge_stray(core, *buffer, from, span, Access::read);
+  const bool inside = check_global(core, *buffer, from, span, Access::read);
 
   const bool repeats_first = left + right == 0 && done == 0;
   if (left + right != 0 && !abi::is_given(padding)) pad_value = core.pad_value;
@@ -70,45 +67,16 @@ void copy_in(Core& core, std::uint32_t done, Address dst, const void* src,
   }
 }
 
-/// Combines under a lock for each page, so that the loop can be vector code.
-void write_atomically(const Core& core, std::byte* to, const std::byte* from, std::uint64_t bytes) {
-  struct alignas(64) Stripe {
-    std::mutex mutex;
-  };
-  static Stripe stripes[64];
-  constexpr std::uint64_t page = 4096;
-  const std::uint64_t size = abi::bits_of(core.atomic_type) / 8;
-  while (bytes >= size) {
-    const auto address = reinterpret_cast<std::uint64_t>(to);
-    const std::uint64_t count = std::min(bytes, page - address % page + size - 1) / size;
-    const std::scoped_lock lock(stripes[address / page % std::size(stripes)].mutex);
-    core.loops().combine(core.atomic, core.atomic_type, to, from, count);
-    to += count * size;
-    from += count * size;
-    bytes -= count * size;
-  }
-}
-
-/// Writes what a checked copy may, in the core's atomic mode.
-void write_global(const Core& core, std::byte* to, const std::byte* from, std::uint64_t bytes) {
-  if (core.atomic == abi::Atomic::none) {
-    std::memcpy(to, from, bytes);
-  } else {
-    write_atomically(core, to, from, bytes);
-  }
-}
-
 void copy_out(Core& core, std::uint32_t done, Address src, void* dst, const abi::Buffer* buffer,
               std::uint32_t bytes, std::uint32_t bursts, std::uint64_t local_gap,
               std::uint64_t global_gap) {
-  if (bytes == 0 || bursts == 0) return;
+  if (bytes == 0 || bursts == 0 || !core.copies_with(src)) return;
   const std::uint64_t local_pitch = whole_blocks(bytes) + local_gap;
   const std::uint64_t global_pitch = bytes + global_gap;
   const std::byte* from = on_chip(core, {src, span_of(bursts, bytes, local_pitch), Access::read});
   auto* to = static_cast<std::byte*>(dst);
   const std::uint64_t span = span_of(bursts, bytes, global_pitch);
-  const bool inside = is_inside(*buffer, to, span, Access::write);
-  if (!inside) judge_stray(core, *buffer, to, span, Access::write);
+  const bool inside = check_global(core, *buffer, to, span, Access::write);
 
   for (; bursts != 0; --bursts, from += local_pitch, to += global_pitch) {
     const std::uint64_t size =
@@ -140,7 +108,7 @@ void fill_global(Core& core, void* dst, const abi::Buffer* buffer, std::uint64_t
 
 void copy_local(Core& core, Address dst, Address src, std::uint32_t bytes, std::uint32_t bursts,
                 std::uint64_t dst_gap, std::uint64_t src_gap) {
-  if (bytes == 0 || bursts == 0) return;
+  if (bytes == 0 || bursts == 0 || !core.copies_with(src)) return;
   std::byte* to = on_chip(core, {dst, span_of(bursts, bytes, bytes + dst_gap), Access::write});
   const std::byte* from =
       on_chip(core, {src, span_of(bursts, bytes, bytes + src_gap), Access::read});
@@ -164,9 +132,16 @@ void set_pad_value(Core& core, std::uint64_t bits) { core.pad_value = bits; }
 }  // namespace
 
 std::vector<Import> copy_imports() {
-  return {ASCJIT_IMPORT(copy_in),      ASCJIT_IMPORT(copy_out),   ASCJIT_IMPORT(copy_local),
-          ASCJIT_IMPORT(stray_access), ASCJIT_IMPORT(set_atomic), ASCJIT_IMPORT(set_pad_value),
-          ASCJIT_IMPORT(fill_global)};
+  return {ASCJIT_IMPORT(copy_in),
+          ASCJIT_IMPORT(copy_out),
+          ASCJIT_IMPORT(copy_local),
+          ASCJIT_IMPORT(stray_access),
+          ASCJIT_IMPORT(set_atomic),
+          ASCJIT_IMPORT(set_pad_value),
+          ASCJIT_IMPORT(fill_global),
+          // The frontend gives a cube core's copies these names, which fusion does not know.
+          {"__ascjit_cube_copy_in", ASCJIT_IMPORT(copy_in).address},
+          {"__ascjit_cube_copy_out", ASCJIT_IMPORT(copy_out).address}};
 }
 
 }  // namespace ascjit::runtime

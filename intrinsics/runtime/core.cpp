@@ -12,6 +12,8 @@ namespace {
 thread_local Core* running = nullptr;
 
 constexpr std::uint64_t half_one = 0x3C00;
+constexpr std::uint32_t vector_memories = 1U << static_cast<int>(abi::Memory::ub);
+constexpr std::uint32_t cube_memories = (1U << abi::memory_count) - 1 - vector_memories;
 
 }  // namespace
 
@@ -48,11 +50,22 @@ void Core::attach(Launch& launch) {
   if (capacities_ != job.capacities) allocate(job.capacities);
   launch_ = &launch;
   loops_ = &loops_for(job.isa);
-  block_count = job.blocks;
+  block_count = job.blocks / (partners_of(job.type) + 1);
 }
 
 void Core::run(std::uint32_t block) {
-  block_index = block;
+  const abi::KernelType type = launch_->job().type;
+  const Place place(type, block);
+  position = block;
+  block_index = place.block;
+  peer_index = place.peer;
+  side = place.side;
+  sub_block_index = place.sub_block;
+  sub_block_count = place.sub_blocks;
+  foreign_memories_ = side == abi::Side::cube  ? vector_memories
+                      : partners_of(type) != 0 ? cube_memories
+                                               : 0;
+
   reset_mask();
   deq_scale = half_one;
   atomic = abi::Atomic::none;
@@ -67,15 +80,15 @@ void Core::run(std::uint32_t block) {
 
   make_current();
   if (_setjmp(exit_) == 0) launch_->job().entry(this, launch_->job().args);
-  if (!output.empty()) launch_->record_output(block_index, std::exchange(output, {}));
+  if (!output.empty()) launch_->record_output(position, std::exchange(output, {}));
 }
 
 void Core::warn(std::string message) const {
-  launch_->record_warning({site, static_cast<std::uint32_t>(block_index), std::move(message)});
+  launch_->record_warning({site, position, std::move(message)});
 }
 
 void Core::record_fault() const noexcept {
-  Report report{site, static_cast<std::uint32_t>(block_index), {}};
+  Report report{site, position, {}};
   try {
     throw;
   } catch (const Stopped&) {

@@ -53,6 +53,11 @@ class Core : public abi::Core {
     return capacities_[static_cast<std::size_t>(which)];
   }
 
+  /// False for the other side's memory, where a copy does nothing, as on the device.
+  bool copies_with(abi::Address address) const {
+    return (foreign_memories_ >> (address >> abi::memory_shift) & 1) == 0;
+  }
+
   /// Leaves normal mode with every lane on, as each call with a count does.
   void reset_mask() {
     mask[0] = mask[1] = ~std::uint64_t{0};
@@ -65,6 +70,7 @@ class Core : public abi::Core {
   /// Jumps out of the block. Device code has no destructors that matter, so nothing unwinds.
   [[noreturn]] void abandon();
 
+  std::uint32_t position = 0;  ///< Among the Job's blocks.
   abi::Site site = abi::here;  ///< Of the call being served.
   std::uint64_t pad_value = 0;
   simd::LaneMask compare_mask = 0;  ///< The register that Compare and SetCmpMask fill.
@@ -80,6 +86,7 @@ class Core : public abi::Core {
   Launch* launch_ = nullptr;
   const simd::Loops* loops_ = nullptr;
   Capacities capacities_{};
+  std::uint32_t foreign_memories_ = 0;  ///< A bit for each abi::Memory.
   void* mapping_ = nullptr;
   std::size_t mapped_ = 0;
   std::jmp_buf exit_{};

@@ -3,6 +3,8 @@
 
 #include <ascjit_device/abi_system.h>
 
+#include <utility>
+
 #include "intrinsics/runtime/global.h"
 #include "intrinsics/runtime/import.h"
 #include "intrinsics/runtime/scheduler.h"
@@ -15,8 +17,16 @@ using Kind = GateName::Kind;
 constexpr std::int64_t flag_count = 16;
 constexpr std::uint64_t max_pending_sets = 16;
 
-std::uint32_t index_of(const Core& core) { return static_cast<std::uint32_t>(core.block_index); }
-std::uint32_t blocks_of(const Core& core) { return static_cast<std::uint32_t>(core.block_count); }
+// These two count the cores of this one's side.
+std::uint32_t index_of(const Core& core) { return static_cast<std::uint32_t>(core.peer_index); }
+std::uint32_t blocks_of(const Core& core) {
+  return static_cast<std::uint32_t>(core.block_count) * core.sub_block_count;
+}
+
+std::uint32_t partners(const Core& core) { return partners_of(core.launch().job().type); }
+bool is_cube(const Core& core) { return core.side == abi::Side::cube; }
+/// Whether the core passes over the waits that are for vector cores.
+bool stands_by(const Core& core) { return is_cube(core) && partners(core) != 0; }
 std::uint64_t key_of(const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); }
 
 /// Checks that the device would find `slots` of 32 bytes from slot `first` in global memory, and as
@@ -34,8 +44,9 @@ std::uint64_t check_slots(const Core& core, const abi::Workspace& workspace, std
 }
 
 void meet_all(Core& core, const abi::Workspace* workspace, std::int32_t used) {
-  if (used < 0 || used > core.block_count) {
-    fail("is told that {} cores take part, but the launch has {} blocks", used, core.block_count);
+  if (stands_by(core)) return;
+  if (used < 0 || std::cmp_greater(used, blocks_of(core))) {
+    fail("is told that {} cores take part, but the launch has {} blocks", used, blocks_of(core));
   }
   const std::uint32_t members = used != 0 ? used : blocks_of(core);
   const std::uint64_t key = workspace != nullptr ? check_slots(core, *workspace, 0, members) : 0;
@@ -43,75 +54,130 @@ void meet_all(Core& core, const abi::Workspace* workspace, std::int32_t used) {
   Scheduler::Lock lock = scheduler.lock();
   Gate& gate = scheduler.gate({Kind::barrier, key, members, blocks_of(core)});
   if (index_of(core) < members) scheduler.arrive(gate, index_of(core));
-  Scheduler::pass(*core.task,
-                  {&gate, nullptr, &gate.passes(index_of(core)), "all {} blocks", members}, lock);
+  Scheduler::pass(*core.task, {{&gate}, &gate.passes(index_of(core)), "all {} blocks", members},
+                  lock);
 }
 
-/// A flag is raised when all blocks have set it in mode 0, or both of an AI Core's in mode 1.
-struct Flag {
-  Flag(const Core& core, std::int64_t number)
-      : all(core.task->scheduler.gate(
-            {Kind::flag, checked(number), blocks_of(core), blocks_of(core)})),
-        pair(core.task->scheduler.gate(
-            {Kind::pair_flag, checked(number) + flag_count * (index_of(core) / 2),
-             std::min(2U, blocks_of(core) - (index_of(core) & ~1U)), 0})),
-        waits(all.passes(index_of(core))) {}
+void meet_both_sides(Core& core) {
+  const std::uint32_t members = core.launch().job().blocks;
+  Scheduler& scheduler = core.task->scheduler;
+  Scheduler::Lock lock = scheduler.lock();
+  Gate& gate = scheduler.gate({Kind::full_barrier, 0, members, members});
+  scheduler.arrive(gate, core.position);
+  Scheduler::pass(*core.task, {{&gate}, &gate.passes(core.position), "all {} cores", members},
+                  lock);
+}
 
-  static std::uint64_t checked(std::int64_t number) {
+/// A flag is raised when all cores of the side have set it in mode 0, the vector cores of an AI
+/// Core in mode 1, or the block's other side in mode 2.
+class Flag {
+ public:
+  Flag(const Core& core, std::int64_t number) : core_(core), number_(number) {
     if (number < 0 || number >= flag_count) {
       fail("is given flag {}; the range is 0 to {}", number, flag_count - 1);
     }
-    return number;
   }
 
-  Gate& all;
-  Gate& pair;
-  std::uint64_t& waits;
+  Gate& of_side() const {
+    return gate(Kind::flag, is_cube(core_) ? 1 : 0, blocks_of(core_), blocks_of(core_));
+  }
+  std::uint64_t& waits() const { return of_side().passes(index_of(core_)); }
+
+  /// Null on a cube core.
+  Gate* of_pair() const {
+    if (is_cube(core_)) return nullptr;
+    const std::uint32_t first = index_of(core_) - place_in_pair();
+    return &gate(Kind::pair_flag, first, std::min(pair_size(), blocks_of(core_) - first));
+  }
+  std::uint32_t place_in_pair() const { return index_of(core_) % pair_size(); }
+
+  /// What the block's cube core sets, or its vector cores. Null unless the kernel is mixed.
+  Gate* from(bool cube) const {
+    if (partners(core_) == 0) return nullptr;
+    return &gate(Kind::partner_flag, core_.block_index * 2 + (cube ? 1 : 0),
+                 cube ? 1 : partners(core_));
+  }
+
+ private:
+  std::uint32_t pair_size() const { return partners(core_) == 1 ? 1 : 2; }
+
+  Gate& gate(Kind kind, std::uint64_t group, std::uint32_t members,
+             std::uint32_t waiters = 0) const {
+    return core_.task->scheduler.gate({kind, group * flag_count + number_, members, waiters});
+  }
+
+  const Core& core_;
+  std::int64_t number_;
 };
 
 void meet_set_flag(Core& core, std::uint32_t mode, std::int64_t number) {
-  if (mode > 1) {
-    fail("is given mode {}, which is not supported\nvector cores alone have modes 0 and 1", mode);
-  }
+  if (mode > 2) fail("is given mode {}; the modes are 0, 1 and 2", mode);
   Scheduler& scheduler = core.task->scheduler;
   const Scheduler::Lock lock = scheduler.lock();
   const Flag flag(core, number);
-  const std::uint32_t block = index_of(core);
-  if (flag.all.arrivals(block) + flag.pair.arrivals(block % 2) >= flag.waits + max_pending_sets) {
+  if (mode == 2) {
+    // How far one side gets ahead of the other is a matter of timing, so it has no limit here.
+    Gate* gate = flag.from(is_cube(core));
+    if (gate == nullptr) {
+      fail(
+          "is given mode 2, which needs a cube core and a vector core in each block\n"
+          "use KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2)");
+    }
+    scheduler.arrive(*gate, core.sub_block_index);
+    return;
+  }
+
+  Gate* pair = flag.of_pair();
+  if (mode == 1 && pair == nullptr) fail("is given mode 1, which is for vector cores only");
+  const std::uint64_t sets = flag.of_side().arrivals(index_of(core)) +
+                             (pair != nullptr ? pair->arrivals(flag.place_in_pair()) : 0);
+  if (sets >= flag.waits() + max_pending_sets) {
     fail("sets flag {} again after {} sets that no wait has taken, which is all that it can count",
          number, max_pending_sets);
   }
-  scheduler.arrive(mode == 0 ? flag.all : flag.pair, mode == 0 ? block : block % 2);
+  if (mode == 0) {
+    scheduler.arrive(flag.of_side(), index_of(core));
+  } else {
+    scheduler.arrive(*pair, flag.place_in_pair());
+  }
 }
 
 void meet_wait_flag(Core& core, std::int64_t number) {
   Scheduler::Lock lock = core.task->scheduler.lock();
   const Flag flag(core, number);
-  Scheduler::pass(*core.task, {&flag.all, &flag.pair, &flag.waits, "flag {}", number}, lock);
+  Scheduler::pass(*core.task,
+                  {{&flag.of_side(), flag.of_pair(), flag.from(!is_cube(core))},
+                   &flag.waits(),
+                   "flag {}",
+                   number},
+                  lock);
 }
 
 void meet_event(Core& core, const abi::Workspace* workspace, std::int32_t block, std::int32_t event,
                 bool wait) {
-  if (block < 0 || block >= core.block_count) {
-    fail("is given block {}, but the launch has {} blocks", block, core.block_count);
+  if (stands_by(core)) return;
+  if (block < 0 || std::cmp_greater_equal(block, blocks_of(core))) {
+    fail("is given block {}, but the launch has {} blocks", block, blocks_of(core));
   }
-  const std::uint64_t slot = core.block_count * checked_count(event, "event id") + block;
+  const std::uint64_t slot =
+      std::uint64_t{blocks_of(core)} * checked_count(event, "event id") + block;
   const std::uint64_t key = check_slots(core, *workspace, slot, 1);
   Scheduler& scheduler = core.task->scheduler;
   Scheduler::Lock lock = scheduler.lock();
   Gate& gate = scheduler.gate({Kind::event, key, 1, 1});
   if (wait) {
-    Scheduler::pass(*core.task,
-                    {&gate, nullptr, &gate.passes(0), "event {} of block {}", event, block}, lock);
+    Scheduler::pass(*core.task, {{&gate}, &gate.passes(0), "event {} of block {}", event, block},
+                    lock);
   } else {
     scheduler.arrive(gate, 0);
   }
 }
 
 void meet_group(Core& core, const abi::Group* group, std::uint32_t index, bool wait) {
-  if (std::max(group->arrivers, group->waiters) > core.block_count) {
+  if (stands_by(core)) return;
+  if (std::max(group->arrivers, group->waiters) > blocks_of(core)) {
     fail("is used on a barrier where {} blocks arrive and {} wait, but the launch has {}",
-         group->arrivers, group->waiters, core.block_count);
+         group->arrivers, group->waiters, blocks_of(core));
   }
   if (const std::uint32_t size = wait ? group->waiters : group->arrivers; index >= size) {
     fail("is given index {}, but its group has {} blocks", index, size);
@@ -123,8 +189,8 @@ void meet_group(Core& core, const abi::Group* group, std::uint32_t index, bool w
   if (!wait) {
     scheduler.arrive(gate, index);
   } else if (group->arrivers != 0) {
-    Scheduler::pass(*core.task,
-                    {&gate, nullptr, &gate.passes(index), "a group of {}", group->arrivers}, lock);
+    Scheduler::pass(*core.task, {{&gate}, &gate.passes(index), "a group of {}", group->arrivers},
+                    lock);
   }
 }
 
@@ -133,8 +199,10 @@ void meet_poll(Core& core, bool idle) { Scheduler::poll(*core.task, idle); }
 }  // namespace
 
 std::vector<Import> crosscore_imports() {
-  return {ASCJIT_IMPORT(meet_all),   ASCJIT_IMPORT(meet_set_flag), ASCJIT_IMPORT(meet_wait_flag),
-          ASCJIT_IMPORT(meet_event), ASCJIT_IMPORT(meet_group),    ASCJIT_IMPORT(meet_poll)};
+  return {ASCJIT_IMPORT(meet_all),       ASCJIT_IMPORT(meet_set_flag),
+          ASCJIT_IMPORT(meet_wait_flag), ASCJIT_IMPORT(meet_event),
+          ASCJIT_IMPORT(meet_group),     ASCJIT_IMPORT(meet_poll),
+          ASCJIT_IMPORT(meet_both_sides)};
 }
 
 }  // namespace ascjit::runtime

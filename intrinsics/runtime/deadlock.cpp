@@ -9,8 +9,8 @@
 namespace ascjit::runtime {
 namespace {
 
-/// Ascending block numbers, as runs.
-class Blocks {
+/// Ascending numbers, as runs.
+class Runs {
  public:
   void add(std::uint32_t first, std::uint32_t end) {
     if (first == end) return;
@@ -22,22 +22,50 @@ class Blocks {
     }
   }
 
-  bool empty() const { return count_ == 0; }
+  std::uint32_t size() const { return count_; }
 
-  /// "block 3 waits", or "blocks 0-2, 5 wait".
-  std::string with_verb(std::string_view singular, std::string_view plural) const {
+  /// "block 3", or "blocks 0-2, 5".
+  std::string named(std::string_view noun) const {
     std::string list;
     for (const auto& [first, end] : runs_) {
       if (!list.empty()) list += ", ";
       list += end - first == 1 ? format("{}", first) : format("{}-{}", first, end - 1);
     }
-    return count_ == 1 ? format("block {} {}", list, singular)
-                       : format("blocks {} {}", list, plural);
+    return format("{}{} {}", noun, count_ == 1 ? "" : "s", list);
   }
 
  private:
   std::vector<std::pair<std::uint32_t, std::uint32_t>> runs_;
   std::uint32_t count_ = 0;
+};
+
+/// Some of a job's blocks, in ascending order. A mixed kernel's are named as cores of either side.
+class Blocks {
+ public:
+  explicit Blocks(abi::KernelType type) : type_(type) {}
+
+  void add(std::uint32_t first, std::uint32_t end) {
+    for (; first < end; ++first) {
+      const Place place(type_, first);
+      (place.side == abi::Side::cube ? cube_ : others_).add(place.peer, place.peer + 1);
+    }
+  }
+
+  bool empty() const { return cube_.size() + others_.size() == 0; }
+
+  std::string with_verb(std::string_view singular, std::string_view plural) const {
+    const bool mixed = partners_of(type_) != 0;
+    std::string text = cube_.size() != 0 ? cube_.named(mixed ? "cube core" : "block") : "";
+    if (others_.size() != 0) {
+      text += (text.empty() ? "" : " and ") + others_.named(mixed ? "vector core" : "block");
+    }
+    return format("{} {}", text, cube_.size() + others_.size() == 1 ? singular : plural);
+  }
+
+ private:
+  abi::KernelType type_;
+  Runs cube_;
+  Runs others_;
 };
 
 /// Blocks that wait at one site for the same thing.
@@ -56,12 +84,12 @@ std::string awaited_by(const Task& task) {
 
 Report describe_deadlock(const std::list<Task>& tasks, std::uint32_t started, const Job& job) {
   std::vector<Queue> queues;
-  Blocks ended;
+  Blocks ended(job.type);
   std::uint32_t next = 0;
   for (const Task& task : tasks) {
     ended.add(next, task.block);
     next = task.block + 1;
-    const Queue own{task.fiber->core().site, awaited_by(task), {}};
+    const Queue own{task.fiber->core().site, awaited_by(task), Blocks(job.type)};
     auto queue = std::ranges::find_if(queues, [&](const Queue& other) {
       return other.site == own.site && other.what == own.what;
     });
@@ -77,12 +105,13 @@ Report describe_deadlock(const std::list<Task>& tasks, std::uint32_t started, co
   }
   if (!ended.empty())
     report.others.emplace_back(abi::here, ended.with_verb("has", "have") + " ended");
-  Blocks unstarted;
+  Blocks unstarted(job.type);
   unstarted.add(started, job.blocks);
   if (!unstarted.empty()) {
     report.others.emplace_back(
-        abi::here, format("{} start: each of the chip's {} vector cores holds a block that waits",
-                          unstarted.with_verb("cannot", "cannot"), job.cores));
+        abi::here, format("{} start: each of the chip's {} {} cores holds a block that waits",
+                          unstarted.with_verb("cannot", "cannot"), job.cores,
+                          job.type == abi::KernelType::vector ? "vector" : "cube"));
   }
   return report;
 }

@@ -3,6 +3,7 @@
 // What every kind of wait between blocks comes down to.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -37,7 +38,15 @@ class Gate {
 
 /// Tells a launch's gates apart.
 struct GateName {
-  enum class Kind : std::uint8_t { barrier, flag, pair_flag, event, group };
+  enum class Kind : std::uint8_t {
+    barrier,
+    full_barrier,
+    flag,
+    pair_flag,
+    partner_flag,
+    event,
+    group
+  };
 
   Kind kind;
   std::uint64_t key;  ///< An address or a flag's number.
@@ -49,8 +58,7 @@ struct GateName {
 
 /// A block's wait for a round that it has not used yet.
 struct Wait {
-  const Gate* gate;
-  const Gate* other_gate;  ///< If not null, its rounds serve too.
+  std::array<const Gate*, 3> gates;  ///< The rounds of all that are not null serve.
   std::uint64_t* passes;
   /// What is awaited, for a deadlock's report. Each {} takes a number.
   std::string_view what;
@@ -58,7 +66,9 @@ struct Wait {
   std::int64_t second = 0;
 
   bool is_over() const {
-    return gate->rounds() + (other_gate != nullptr ? other_gate->rounds() : 0) > *passes;
+    std::uint64_t rounds = 0;
+    for (const Gate* gate : gates) rounds += gate != nullptr ? gate->rounds() : 0;
+    return rounds > *passes;
   }
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
+#include <mutex>
 
 namespace ascjit::runtime {
 namespace {
@@ -14,6 +16,25 @@ constexpr Region endless_region{{null_page, INT64_MAX, INT64_MAX, 0}, {}};
 
 std::int64_t offset_in(const abi::Buffer& buffer, const void* pointer) {
   return static_cast<std::int64_t>(reinterpret_cast<std::uint64_t>(pointer) - buffer.begin);
+}
+
+/// Combines under a lock for each page, so that the loop can be vector code.
+void write_atomically(const Core& core, std::byte* to, const std::byte* from, std::uint64_t bytes) {
+  struct alignas(64) Stripe {
+    std::mutex mutex;
+  };
+  static Stripe stripes[64];
+  constexpr std::uint64_t page = 4096;
+  const std::uint64_t size = abi::bits_of(core.atomic_type) / 8;
+  while (bytes >= size) {
+    const auto address = reinterpret_cast<std::uint64_t>(to);
+    const std::uint64_t count = std::min(bytes, page - address % page + size - 1) / size;
+    const std::scoped_lock lock(stripes[address / page % std::size(stripes)].mutex);
+    core.loops().combine(core.atomic, core.atomic_type, to, from, count);
+    to += count * size;
+    from += count * size;
+    bytes -= count * size;
+  }
 }
 
 }  // namespace
@@ -74,6 +95,14 @@ void read_clipped(std::byte* to, const abi::Buffer& buffer, const void* from, st
 std::uint64_t writable_part(const abi::Buffer& buffer, const void* pointer, std::uint64_t bytes) {
   const auto offset = static_cast<std::uint64_t>(offset_in(buffer, pointer));
   return offset >= buffer.writable ? 0 : std::min(bytes, buffer.writable - offset);
+}
+
+void write_global(const Core& core, std::byte* to, const std::byte* from, std::uint64_t bytes) {
+  if (core.atomic == abi::Atomic::none) {
+    std::memcpy(to, from, bytes);
+  } else {
+    write_atomically(core, to, from, bytes);
+  }
 }
 
 }  // namespace ascjit::runtime

@@ -22,10 +22,21 @@ inline bool is_inside(const abi::Buffer& buffer, const void* pointer, std::uint6
 [[gnu::cold]] void judge_stray(const Core& core, const abi::Buffer& buffer, const void* pointer,
                                std::uint64_t bytes, Access access);
 
+/// Returns whether an access is wholly inside its buffer, having judged it if not.
+inline bool check_global(const Core& core, const abi::Buffer& buffer, const void* pointer,
+                         std::uint64_t bytes, Access access) {
+  if (is_inside(buffer, pointer, bytes, access)) return true;
+  judge_stray(core, buffer, pointer, bytes, access);
+  return false;
+}
+
 /// Copies from global memory; what lies outside the buffer reads as zeros.
 void read_clipped(std::byte* to, const abi::Buffer& buffer, const void* from, std::uint64_t bytes);
 
 /// How many of `bytes` at `pointer`, which is not before the buffer, may be written.
 std::uint64_t writable_part(const abi::Buffer& buffer, const void* pointer, std::uint64_t bytes);
+
+/// Writes what a checked copy may, in the core's atomic mode.
+void write_global(const Core& core, std::byte* to, const std::byte* from, std::uint64_t bytes);
 
 }  // namespace ascjit::runtime

@@ -22,6 +22,8 @@ std::vector<Import> imports() {
            compare_imports,
            copy_imports,
            crosscore_imports,
+           cube_imports,
+           cube_copy_imports,
            dump_imports,
            normalize_imports,
            permute_imports,

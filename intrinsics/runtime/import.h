@@ -41,6 +41,8 @@ Import make_import(std::string_view name) {
 std::vector<Import> compare_imports();
 std::vector<Import> copy_imports();
 std::vector<Import> crosscore_imports();
+std::vector<Import> cube_imports();
+std::vector<Import> cube_copy_imports();
 std::vector<Import> dump_imports();
 std::vector<Import> normalize_imports();
 std::vector<Import> permute_imports();

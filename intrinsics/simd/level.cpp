@@ -3,6 +3,7 @@
 namespace ascjit::simd::ASCJIT_LEVEL {
 
 constinit const Loops loops = {
+    .fractal = &fractal_loops,
     .gemm = &gemm_loops,
     .permute = &permute_loops,
     .rows = &row_loops,

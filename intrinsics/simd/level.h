@@ -18,6 +18,7 @@ inline constexpr std::size_t register_bytes = 16;
 inline constexpr std::size_t step_lanes = register_bytes / 2;
 
 // The members of Loops.
+extern const FractalLoops fractal_loops;
 extern const GemmLoops gemm_loops;
 extern const PermuteLoops permute_loops;
 extern const RowLoops row_loops;

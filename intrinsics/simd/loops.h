@@ -47,6 +47,7 @@ struct Reduction {
   const std::uint64_t* carry = nullptr;  ///< The bits of the result for earlier repeats.
 };
 
+struct FractalLoops;
 struct GemmLoops;
 struct PermuteLoops;
 struct RowLoops;
@@ -64,6 +65,7 @@ struct PartReduction {
 };
 
 struct Loops {
+  const FractalLoops* fractal;
   const GemmLoops* gemm;
   const PermuteLoops* permute;
   const RowLoops* rows;

@@ -115,6 +115,8 @@ int value() { ASSERT(false); PRINTF(nothing); return likely(min(0, 0)); })"},
     !defined(__DAV_C220_CUBE__) && !defined(__DAV_C310__) && !defined(ASCENDC_CPU_DEBUG) && \
     !defined(__CCE_KT_TEST__) && !defined(ASCENDC_OOM)
 int value() { return 42; }
+#else
+int value() { return 0; }
 #endif)"},
     {"OurStandardHeaders", R"(
 #include <algorithm>

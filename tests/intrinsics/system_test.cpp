@@ -181,16 +181,16 @@ TEST(System, TaskTypeOfAnotherTilingKeyIsNotJudged) {
   constexpr std::string_view text = R"(KERNEL k() {
   KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
   KERNEL_TASK_TYPE(1, KERNEL_TYPE_MIX_AIV_1_0);
-  KERNEL_TASK_TYPE(2, KERNEL_TYPE_MIX_AIC_1_1);  // here
+  KERNEL_TASK_TYPE(2, KERNEL_TYPE_MIX_VECTOR_CORE);  // here
 })";
   EXPECT_NO_THROW(compile(text, {.tiling_key = 1}));
   EXPECT_TRUE(reported_at(error_from<CompileError>([&] { compile(text, {.tiling_key = 2}); }),
-                          "kernel.cpp", line_of(text), {"KERNEL_TYPE_MIX_AIC_1_1"}));
+                          "kernel.cpp", line_of(text), {"KERNEL_TYPE_MIX_VECTOR_CORE"}));
 }
 
 TEST(System, WhatTheChipOrAscjitLacksFailsByName) {
-  expect_refused("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIC_ONLY)", "KERNEL_TYPE_AIC_ONLY");
-  expect_refused("CrossCoreSetFlag<2, PIPE_MTE3>(0)", "mode 2");
+  expect_refused("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AICORE)", "KERNEL_TYPE_MIX_AICORE");
+  expect_refused("CrossCoreSetFlag<3, PIPE_MTE3>(0)", "modes 0, 1 and 2");
   expect_refused("CrossCoreSetFlag<0, PIPE_S>(0)", "PIPE_S");
   expect_refused("ScalarCast<float, half, RoundMode::CAST_RINT>(1)", "ScalarCast");
   expect_refused("GroupBarrier<PipeMode::SCALAR_MODE> b(nullptr, 1, 1)", "MTE3_MODE");

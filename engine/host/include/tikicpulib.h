@@ -17,8 +17,8 @@ extern const char __ascjit_host_twin;
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
-/// Every block is a vector core, so that is the only mode to choose.
-enum class KernelMode : uint8_t { AIV_MODE };
+/// The vendor's twin must be told a kernel's type. Here the kernel's code gives it.
+enum class KernelMode : uint8_t { AIV_MODE, AIC_MODE, MIX_MODE, MIX_AIC_1_1 };
 
 namespace AscendC {
 

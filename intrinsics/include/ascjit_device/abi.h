@@ -31,6 +31,16 @@ struct Buffer {
 
 enum class Atomic : uint8_t { none, add, max, min };
 
+/// The cores that run a block: one vector core, one cube core, a cube core with one or two vector
+/// cores, or one core with both units, as the chips before the A2 have.
+enum class KernelType : uint8_t { vector, cube, mixed_1_1, mixed_1_2, unified };
+
+/// The units of one core.
+enum class Side : uint32_t { cube = 1, vector = 2, both = 3 };
+constexpr bool includes(Side core, Side call) {
+  return (static_cast<uint32_t>(core) & static_cast<uint32_t>(call)) != 0;
+}
+
 /// Queue buffers and TBufs that one kernel may have.
 inline constexpr uint32_t max_buffers = 64;
 /// Buffers have numbers below this. Those above max_buffers are for the buffers of pools.
@@ -46,6 +56,10 @@ struct Core {
   uint8_t* memory[memory_count];
   int64_t block_index;
   int64_t block_count;
+  int64_t peer_index;  ///< Among the launch's cores of this side.
+  Side side;
+  uint32_t sub_block_index;
+  uint32_t sub_block_count;
   uint8_t* statics;  ///< The block's copy of the kernel's mutable globals.
 
   uint64_t mask[2];       ///< The mask register, low word first.

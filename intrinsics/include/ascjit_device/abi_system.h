@@ -29,13 +29,26 @@ struct Dump {
   uint32_t rank;
 };
 
+/// Why a kernel has a type, weakest first: an API needs those cores, or the source names the type
+/// for all tiling keys, or for this one.
+enum class Claim : uint8_t { implied, by_default, by_key };
+
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 
+// The frontend replaces these two. Without a claim, it infers a kernel's type from the calls that
+// it reaches: see frontend/ir/sides.cpp for how their names tell their side.
+
+void __ascjit_kernel_type(KernelType, Claim) noexcept;
+[[gnu::const]] Side __ascjit_side() noexcept;
+
 // A kernel that calls a function whose name starts with "meet" runs as fibers.
 
-/// A barrier. With a workspace, `blocks` other than 0 says that only the first so many arrive.
+/// A barrier. With a workspace, `blocks` other than 0 says that only the first so many arrive. The
+/// cube cores of a mixed kernel take no part.
 void __ascjit_meet_all(Core*, Site, const Workspace*, int32_t blocks) noexcept;
+/// A barrier of every core, of either kind.
+void __ascjit_meet_both_sides(Core*, Site) noexcept;
 void __ascjit_meet_set_flag(Core*, Site, uint32_t mode, int64_t flag) noexcept;
 void __ascjit_meet_wait_flag(Core*, Site, int64_t flag) noexcept;
 /// Sends an event of `block`, or waits for one and takes it.

@@ -141,7 +141,12 @@ void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataC
 }
 template <class T>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params) {
-  Jit::copy(dst, src, Jit::in_blocks(params));
+  // The cube unit's tables have larger blocks.
+  const auto position = static_cast<TPosition>(dst.GetPosition());
+  const uint32_t unit = position == TPosition::C2          ? 64
+                        : position == TPosition::C2PIPE2GM ? 128
+                                                           : 32;
+  Jit::copy(dst, src, Jit::bursts(params, unit, Jit::block_bytes, unit));
 }
 
 /// Copies any number of bytes, and fills each burst up to a whole block.

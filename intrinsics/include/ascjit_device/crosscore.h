@@ -1,9 +1,9 @@
 #pragma once
 
-// Blocks that wait for each other. No kernel has cube cores, so `isAIVOnly` changes nothing.
+// Blocks that wait for each other.
 
-#include <ascjit_device/abi_system.h>
 #include <ascjit_device/sync.h>
+#include <ascjit_device/system.h>
 
 namespace ascjit::device {
 
@@ -35,7 +35,11 @@ namespace AscendC {
 
 template <bool isAIVOnly = true>
 void SyncAll() {
-  Jit::__ascjit_meet_all(Jit::core(), Jit::here, nullptr, 0);
+  if constexpr (isAIVOnly) {
+    Jit::__ascjit_meet_all(Jit::core(), Jit::here, nullptr, 0);
+  } else {
+    Jit::__ascjit_meet_both_sides(Jit::core(), Jit::here);
+  }
 }
 
 template <bool isAIVOnly = true>
@@ -48,11 +52,9 @@ void SyncAll(const GlobalTensor<int32_t>& global, const LocalTensor<int32_t>& lo
 template <uint8_t mode, pipe_t pipe>
 void CrossCoreSetFlag(uint16_t flag) {
   static_assert(mode <= 2, "the Atlas A2's CrossCoreSetFlag has modes 0, 1 and 2");
-  static_assert(mode != 2,
-                "CrossCoreSetFlag's mode 2 is not supported: ascjit runs kernels on vector cores "
-                "only");
   static_assert(pipe != PIPE_S && pipe != PIPE_ALL,
                 "CrossCoreSetFlag cannot be given PIPE_S or PIPE_ALL");
+  if constexpr (mode == 2) Jit::imply_type(Jit::KernelType::mixed_1_2);
   ffts_cross_core_sync(pipe, 1U | mode << 4 | flag << 8);
 }
 

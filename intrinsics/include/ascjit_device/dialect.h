@@ -27,7 +27,6 @@
 
 #define __CCE_AICORE__ 220
 #define __NPU_ARCH__ 2201
-#define __DAV_C220_VEC__ 1
 
 using half = _Float16;
 using bfloat16_t = __bf16;

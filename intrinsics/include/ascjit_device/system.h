@@ -1,6 +1,6 @@
 #pragma once
 
-// The chip's figures, and which core this is. Every block runs on a vector core of its own.
+// The chip's figures, and which core this is.
 
 #include <ascjit_device/abi_system.h>
 #include <ascjit_device/base.h>
@@ -37,7 +37,6 @@ inline constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = TOTAL_UB_SIZE - 8192;
 
 namespace ascjit::builtin {
 
-/// Those that need no cube core come first.
 enum KernelMetaType : uint8_t {
   KERNEL_TYPE_AIV_ONLY,
   KERNEL_TYPE_MIX_AIV_1_0,
@@ -52,7 +51,8 @@ enum KernelMetaType : uint8_t {
   KERNEL_TYPE_MIX_VECTOR_CORE,
 };
 
-inline constexpr int32_t g_coreType = common::AIV;
+/// A source that names this is compiled for each side; see Tokens::has_sides.
+inline constexpr int32_t g_coreType = common::ASCJIT_CORE_TYPE;
 
 // Variables, as kernels also use these names for their own. The frontend finds them in the core.
 extern const int64_t block_idx __asm__("__ascjit_block_idx");
@@ -60,22 +60,45 @@ extern const int64_t block_num __asm__("__ascjit_block_num");
 
 inline int64_t get_block_idx() { return device::core()->block_index; }
 inline int64_t get_block_num() { return device::core()->block_count; }
-constexpr int64_t get_subblockid() { return 0; }
-constexpr int64_t get_subblockdim() { return 1; }
+inline int64_t get_subblockid() { return device::core()->sub_block_index; }
+inline int64_t get_subblockdim() { return device::core()->sub_block_count; }
 
 /// A hint about the device's instruction cache.
 inline void icache_preload(int64_t /*length*/) {}
 
 }  // namespace ascjit::builtin
 
+namespace ascjit::device {
+
+inline bool runs_on(Side side) { return includes(__ascjit_side(), side); }
+
+/// Says that the kernel needs these cores, unless it names its type.
+inline void imply_type(KernelType type) { __ascjit_kernel_type(type, Claim::implied); }
+
+template <KernelMetaType name, Claim claim>
+void claim_type() {
+  static_assert(name != KERNEL_TYPE_MIX_AICORE && name != KERNEL_TYPE_MIX_VECTOR_CORE &&
+                    name != KERNEL_TYPE_VECTORCORE,
+                "the Atlas A2 does not have this kernel type");
+  constexpr KernelType type = name <= KERNEL_TYPE_MIX_AIV_1_0   ? KernelType::vector
+                              : name <= KERNEL_TYPE_MIX_AIC_1_0 ? KernelType::cube
+                              : name == KERNEL_TYPE_MIX_AIC_1_1 ? KernelType::mixed_1_1
+                              : name == KERNEL_TYPE_AICORE      ? KernelType::unified
+                                                                : KernelType::mixed_1_2;
+  __ascjit_kernel_type(type, claim);
+}
+
+}  // namespace ascjit::device
+
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return get_block_idx(); }
+/// Counts the vector cores of a mixed kernel, where get_block_idx() counts their AI Cores.
+inline int64_t GetBlockIdx() { return Jit::core()->peer_index; }
 inline int64_t GetBlockNum() { return get_block_num(); }
-constexpr int64_t GetSubBlockIdx() { return get_subblockid(); }
-constexpr int64_t GetSubBlockNum() { return get_subblockdim(); }
-constexpr int64_t GetTaskRation() { return get_subblockdim(); }
-constexpr int64_t GetTaskRatio() { return get_subblockdim(); }
+inline int64_t GetSubBlockIdx() { return get_subblockid(); }
+inline int64_t GetSubBlockNum() { return get_subblockdim(); }
+inline int64_t GetTaskRation() { return get_subblockdim(); }
+inline int64_t GetTaskRatio() { return get_subblockdim(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 inline void ICachePreLoad(int64_t length) { icache_preload(length); }
 
@@ -97,16 +120,17 @@ GM_ADDR ParamOffset(GM_ADDR param, int64_t count) {
 
 }  // namespace AscendC
 
-#define ASCEND_IS_AIV (::ascjit::builtin::g_coreType == ::ascjit::common::AIV)
-#define ASCEND_IS_AIC (::ascjit::builtin::g_coreType == ::ascjit::common::AIC)
+#define ASCEND_IS_AIV (::ascjit::device::runs_on(::ascjit::abi::Side::vector))
+#define ASCEND_IS_AIC (::ascjit::device::runs_on(::ascjit::abi::Side::cube))
 
 #define TILING_KEY_VAR ASCJIT_TILING_KEY
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 
-#define KERNEL_TASK_TYPE(key, type)                                       \
-  static_assert(!TILING_KEY_IS(key) || (type) <= KERNEL_TYPE_MIX_AIV_1_0, \
-                #type " is not supported: ascjit runs kernels on vector cores only")
-#define KERNEL_TASK_TYPE_DEFAULT(type) KERNEL_TASK_TYPE(TILING_KEY_VAR, type)
+#define KERNEL_TASK_TYPE(key, type) \
+  if constexpr (TILING_KEY_IS(key)) \
+  ::ascjit::device::claim_type<type, ::ascjit::abi::Claim::by_key>()
+#define KERNEL_TASK_TYPE_DEFAULT(type) \
+  ::ascjit::device::claim_type<type, ::ascjit::abi::Claim::by_default>()
 
 // The values that an operator's ORIG_DTYPE_* macros are compared with.
 #define DT_FLOAT 0

@@ -1,0 +1,229 @@
+// Finds the cores that each kernel runs on, and gives each kind of core its share of the code.
+
+#include <ascjit_device/abi_system.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "frontend/ir/imports.h"
+#include "frontend/ir/steps.h"
+
+namespace ascjit::frontend {
+namespace {
+
+using abi::KernelType;
+using abi::Side;
+
+/// How the names of the vector unit's imports start.
+constexpr llvm::StringRef vector_prefixes[] = {
+    "accumulate", "broadcast", "compact",     "compare",    "count_up",  "fill_global",
+    "gather",     "map",       "masked_fill", "merge",      "normalize", "progression",
+    "reduce",     "reframe",   "repeat_rows", "requantize", "rescale",   "select",
+    "softmax",    "sort",      "split",       "summarize",  "top",       "transpose"};
+
+/// The side that an import belongs to.
+Side side_of(llvm::StringRef import) {
+  if (import.starts_with("cube_")) return Side::cube;
+  const auto starts = [&](llvm::StringRef prefix) { return import.starts_with(prefix); };
+  return llvm::any_of(vector_prefixes, starts) ? Side::vector : Side::both;
+}
+
+/// `root`, and the functions that were not inlined into it.
+llvm::SmallSetVector<llvm::Function*, 4> reached_from(llvm::Function& root) {
+  llvm::SmallSetVector<llvm::Function*, 4> reached;
+  reached.insert(&root);
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    for (llvm::Instruction& instruction : llvm::instructions(reached[i])) {
+      for (llvm::Value* operand : instruction.operands()) {
+        auto* function = llvm::dyn_cast<llvm::Function>(operand);
+        if (function != nullptr && !function->isDeclaration()) reached.insert(function);
+      }
+    }
+  }
+  return reached;
+}
+
+/// What a kernel's code says about its type.
+class Evidence {
+ public:
+  void add(llvm::Function& entry) {
+    for (llvm::Function* function : reached_from(entry)) {
+      for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+        const llvm::StringRef name = import_name(instruction);
+        if (name == "kernel_type") add_claim(llvm::cast<llvm::CallInst>(instruction));
+        if (name.empty()) continue;
+        cube_ |= side_of(name) == Side::cube;
+        // Code that asks where it runs expects both kinds of core.
+        vector_ |= side_of(name) == Side::vector || name == "side";
+        unified_ |= name.starts_with("unified_");
+      }
+    }
+  }
+
+  void add_vector_side() { vector_ = true; }
+
+  bool is_claimed() const { return claim_ != abi::Claim::implied; }
+
+  KernelType type() const {
+    if (is_claimed()) return claimed_;
+    if (unified_) return KernelType::unified;
+    if (!cube_) return KernelType::vector;
+    return vector_ ? KernelType::mixed_1_2 : KernelType::cube;
+  }
+
+ private:
+  void add_claim(const llvm::CallInst& call) {
+    const auto type = static_cast<KernelType>(constant_of(call.getArgOperand(0)).value_or(0));
+    const auto claim = static_cast<abi::Claim>(constant_of(call.getArgOperand(1)).value_or(0));
+    if (claim == abi::Claim::implied) {
+      cube_ |= type != KernelType::vector;
+      vector_ |= type != KernelType::cube;
+    } else if (claim >= claim_) {
+      claim_ = claim;
+      claimed_ = type;
+    }
+  }
+
+  abi::Claim claim_ = abi::Claim::implied;
+  KernelType claimed_ = KernelType::vector;
+  bool cube_ = false;
+  bool vector_ = false;
+  bool unified_ = false;
+};
+
+llvm::Value* load_side(llvm::IRBuilderBase& builder) {
+  return load_fixed(builder, builder.getInt32Ty(), core_pointer(builder),
+                    offsetof(abi::Core, side));
+}
+
+/// Answers the questions about the side, and drops the other side's calls, as the device does.
+void specialise(llvm::Function& function, Side side, Passes& passes) {
+  bool changed = false;
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    const llvm::StringRef name = import_name(instruction);
+    if (name.empty()) continue;
+    auto& call = llvm::cast<llvm::CallInst>(instruction);
+    if (side == Side::cube && (name == "copy_in" || name == "copy_out")) {
+      // Under another name, so that no fused loop copies through the unified buffer here.
+      call.setCalledFunction(function.getParent()->getOrInsertFunction(
+          (import_prefix + "cube_" + name).str(), call.getFunctionType()));
+    } else if (name == "side" || !abi::includes(side, side_of(name))) {
+      const auto result = name == "side" ? static_cast<std::uint32_t>(side) : 0;
+      if (!call.use_empty()) {
+        call.replaceAllUsesWith(llvm::ConstantInt::get(call.getType(), result));
+      }
+      call.eraseFromParent();
+      changed = true;
+    }
+  }
+  if (changed) passes.tidy(function);
+}
+
+/// Has `entry` run `cube` instead of itself: always, or only on a cube core.
+void divert(llvm::Function& entry, llvm::Function& cube, bool always, Passes& passes) {
+  llvm::IRBuilder<> builder(&*entry.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  llvm::Value* taken =
+      always ? builder.getTrue()
+             : builder.CreateICmpEQ(load_side(builder),
+                                    builder.getInt32(static_cast<std::uint32_t>(Side::cube)));
+  llvm::Instruction* end =
+      llvm::SplitBlockAndInsertIfThen(taken, builder.GetInsertPoint(), /*Unreachable=*/true);
+  builder.SetInsertPoint(end);
+  builder.SetCurrentDebugLocation(
+      llvm::DILocation::get(entry.getContext(), 0, 0, entry.getSubprogram()));
+  llvm::CallInst* call = builder.CreateCall(&cube, {entry.getArg(0), entry.getArg(1)});
+  builder.CreateRetVoid();
+  end->eraseFromParent();
+  llvm::InlineFunctionInfo info;
+  llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false);
+  passes.tidy(entry);
+}
+
+/// Functions that were not inlined may serve both sides, so they ask at run time.
+void ask_at_run_time(llvm::Function& function) {
+  llvm::SmallVector<llvm::Instruction*> calls;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    const llvm::StringRef name = import_name(instruction);
+    if (side_of(name) != Side::both && instruction.use_empty()) calls.push_back(&instruction);
+  }
+  for (llvm::Instruction* call : calls) {
+    llvm::IRBuilder<> builder(call);
+    llvm::Value* present = builder.CreateIsNotNull(builder.CreateAnd(
+        load_side(builder), static_cast<std::uint32_t>(side_of(import_name(*call)))));
+    call->moveBefore(
+        llvm::SplitBlockAndInsertIfThen(present, call->getIterator(), false)->getIterator());
+  }
+}
+
+std::string cube_symbol(std::size_t kernel) { return entry_symbol(kernel) + "_cube"; }
+
+}  // namespace
+
+bool are_claimed_for_vector_cores(const Entries& entries) {
+  return llvm::all_of(entries, [](llvm::Function* entry) {
+    Evidence evidence;
+    evidence.add(*entry);
+    return evidence.is_claimed() && evidence.type() == KernelType::vector;
+  });
+}
+
+Entries keep_cube_entries(llvm::Module& module, const std::vector<std::string>& names) {
+  std::vector<std::string> found;
+  std::vector<std::size_t> positions;
+  for (const auto [index, name] : llvm::enumerate(names)) {
+    if (module.getFunction(name) == nullptr) continue;
+    found.push_back(name);
+    positions.push_back(index);
+  }
+  Entries entries = keep_entries(module, found);
+  for (const auto [entry, position] : llvm::zip(entries, positions)) {
+    entry->setName(cube_symbol(position));
+  }
+  return entries;
+}
+
+std::vector<KernelType> assign_sides(llvm::Module& module, const Entries& entries, Passes& passes) {
+  std::vector<KernelType> types;
+  for (const auto [index, entry] : llvm::enumerate(entries)) {
+    llvm::Function* cube = module.getFunction(cube_symbol(index));
+    Evidence evidence;
+    evidence.add(*entry);
+    if (cube != nullptr) {
+      evidence.add(*cube);
+      evidence.add_vector_side();
+    }
+    const KernelType type = types.emplace_back(evidence.type());
+
+    if (type == KernelType::vector || type == KernelType::unified) {
+      specialise(*entry, type == KernelType::vector ? Side::vector : Side::both, passes);
+    } else {
+      llvm::ValueToValueMapTy copies;
+      if (cube == nullptr) cube = llvm::CloneFunction(entry, copies);
+      specialise(*cube, Side::cube, passes);
+      specialise(*entry, Side::vector, passes);
+      divert(*entry, *cube, type == KernelType::cube, passes);
+    }
+    if (cube != nullptr) {
+      cube->eraseFromParent();
+      passes.remove_dead_globals(module);
+    }
+  }
+
+  llvm::SmallSetVector<llvm::Function*, 4> shared;
+  for (const auto [entry, type] : llvm::zip(entries, types)) {
+    if (type != KernelType::vector) shared.insert_range(llvm::drop_begin(reached_from(*entry)));
+  }
+  for (llvm::Function* function : shared) ask_at_run_time(*function);
+  for (llvm::CallInst* call : calls_of(module, "side")) {
+    llvm::IRBuilder<> builder(call);
+    call->replaceAllUsesWith(load_side(builder));
+    call->eraseFromParent();
+  }
+  for (llvm::CallInst* call : calls_of(module, "kernel_type")) call->eraseFromParent();
+  return types;
+}
+
+}  // namespace ascjit::frontend

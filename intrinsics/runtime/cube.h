@@ -1,0 +1,33 @@
+#pragma once
+
+// What the cube unit's calls share.
+
+#include <initializer_list>
+
+#include "intrinsics/runtime/global.h"
+#include "intrinsics/simd/fractal.h"
+
+namespace ascjit::runtime {
+
+inline abi::Memory memory_at(abi::Address address) {
+  return static_cast<abi::Memory>(address >> abi::memory_shift);
+}
+
+constexpr std::uint64_t round_up(std::uint64_t count, std::uint64_t unit) {
+  return (count + unit - 1) / unit * unit;
+}
+
+/// From the first of `count` things to the start of the last.
+constexpr std::uint64_t reach(std::uint64_t count, std::uint64_t stride) {
+  return (count - 1) * stride;
+}
+
+/// As on_chip, with the memory's own alignment. Faults unless it is one of `allowed`; `positions`
+/// names those.
+std::byte* operand_in(const Core& core, LocalRange range,
+                      std::initializer_list<abi::Memory> allowed, std::string_view positions);
+
+/// Faults if a size is above the device's limit.
+void check_size(std::string_view name, std::uint64_t size, std::uint64_t most);
+
+}  // namespace ascjit::runtime
