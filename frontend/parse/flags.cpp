@@ -63,7 +63,7 @@ std::vector<std::string> compiler_flags(const Request& request, Library library,
   add({"-D", "ASCJIT_CAPACITIES=" + capacities});
   add({"-D", "ASCJIT_TILING_KEY=" + std::to_string(request.tiling_key) + "ULL"});
   const bool cube = side == abi::Side::cube;
-  add({"-D", cube ? "ASCJIT_CORE_TYPE=AIC" : "ASCJIT_CORE_TYPE=AIV"});
+  if (cube) add({"-D", "ASCJIT_CUBE_SIDE"});
   add({"-D", cube ? "__DAV_C220_CUBE__" : "__DAV_C220_VEC__"});
   for (const std::string& define : request.defines) add({"-D", define});
 

@@ -52,7 +52,11 @@ enum KernelMetaType : uint8_t {
 };
 
 /// A source that names this is compiled for each side; see Tokens::has_sides.
-inline constexpr int32_t g_coreType = common::ASCJIT_CORE_TYPE;
+#ifdef ASCJIT_CUBE_SIDE
+inline constexpr int32_t g_coreType = common::AIC;
+#else
+inline constexpr int32_t g_coreType = common::AIV;
+#endif
 
 // Variables, as kernels also use these names for their own. The frontend finds them in the core.
 extern const int64_t block_idx __asm__("__ascjit_block_idx");
