@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -62,7 +63,7 @@ class Arg {
   /// A plain struct, such as tiling data.
   template <class T>
     requires(std::is_class_v<T> && std::is_trivially_copyable_v<T> && !std::ranges::range<T> &&
-             !std::is_same_v<T, Arg>)
+             !std::input_or_output_iterator<T> && !std::is_same_v<T, Arg>)
   Arg(const T& object) : value_(Bytes{&object, sizeof(T)}) {}
 
   /// A bare pointer has no length to check against: pass std::span(pointer, count).
