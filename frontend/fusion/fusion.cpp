@@ -113,9 +113,10 @@ std::vector<Diagnostic> fuse(llvm::Module& module, const Entries& entries, const
     for (const Group& group : groups) {
       if (!group.is_worth_a_loop()) {
         report.left(group, nullptr);
-      } else if ((fused += group.calls.size()) > most_fused_calls) {
+      } else if (fused + group.calls.size() > most_fused_calls) {
         report.left(group, "the kernel has too many calls");
       } else {
+        fused += group.calls.size();
         report.fused(group);
         emit_loop(group, facts, library, request.capacities[static_cast<int>(abi::Memory::ub)]);
       }
