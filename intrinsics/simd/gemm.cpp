@@ -211,9 +211,10 @@ struct TilePlace {
   size_t row_stride;
 };
 
-/// The micro-kernel: to = from + a * b. `from` may be null, for zeros.
+/// The micro-kernel: to = from + a * b. `from` may be null, for zeros. `ahead` picks the cache line
+/// that it fetches from each square of the next strip of A.
 template <bool floating, size_t strips>
-[[gnu::noinline]] void multiply_tile(const Word* a, const Word* b, size_t words,
+[[gnu::noinline]] void multiply_tile(const Word* a, const Word* b, size_t words, size_t ahead,
                                      const TilePlace* from, const TilePlace& to) {
   Row sums[tile_rows][strips];
 #pragma unroll
@@ -221,8 +222,6 @@ template <bool floating, size_t strips>
 #pragma unroll
     for (size_t j = 0; j < strips; ++j) {
       sums[i][j] = from != nullptr ? read<Row>(from->strips[j] + i * from->row_stride) : Row(0);
-      // The next tile's sums arrive while this one is computed.
-      __builtin_prefetch(to.strips[j] + i * to.row_stride + strips * b_width, 1, 2);
     }
   }
   const size_t b_stride = round_up(words, side) * b_width;
@@ -237,7 +236,19 @@ template <bool floating, size_t strips>
         sums[i][j] = add_product<floating>(sums[i][j], Row(a[i * side + k]), row[j]);
     }
   };
-  for (; words >= side; words -= side, a += side * side, b += side * b_width) {
+  const size_t a_stride = round_up(words, side) * side;
+  for (size_t i = 0; words >= side; words -= side, a += side * side, b += side * b_width, ++i) {
+    // What comes next arrives meanwhile: this tile's place, the next one's sums, and A's next
+    // strip.
+    if (i < tile_rows) {
+#pragma unroll
+      for (size_t j = 0; j < strips; ++j) {
+        __builtin_prefetch(to.strips[j] + i * to.row_stride, 1, 2);
+        if (from != nullptr)
+          __builtin_prefetch(from->strips[j] + i * from->row_stride + strips * b_width, 0, 2);
+      }
+    }
+    __builtin_prefetch(a + a_stride + ahead, 0, 2);
 #pragma unroll 4
     for (size_t k = 0; k < side; ++k) step(k);
   }
@@ -298,19 +309,23 @@ TilePlace place_of(const std::byte* data, size_t row_stride, size_t strip_stride
       const size_t strips = least(strips_left == 4 ? 2 : strips_left, tile_strips);
       columns = least(strips * b_width, n - j);
       const TileKernel kernel = floating ? kernel_for<true>(strips) : kernel_for<false>(strips);
+      const size_t row = first_row + i;
+      const size_t column = first_column + j;
       const TilePlace to =
-          place_of(sums.data, sums.row_stride, sums.strip_stride, first_row + i, first_column + j);
-      TilePlace bias;
-      const TilePlace* from = sums.start == Start::kept ? &to : nullptr;
-      if (sums.start == Start::bias) {
-        bias = place_of(sums.bias, 0, strip_columns, 0, first_column + j);
-        from = &bias;
-      }
+          sums.finished != nullptr
+              ? place_of(sums.finished, sums.finished_stride, strip_columns, row, column)
+              : place_of(sums.data, sums.row_stride, sums.strip_stride, row, column);
+      const TilePlace start =
+          sums.start == Start::bias
+              ? place_of(sums.bias, 0, strip_columns, 0, column)
+              : place_of(sums.data, sums.row_stride, sums.strip_stride, row, column);
+      const TilePlace* from = sums.start != Start::zero ? &start : nullptr;
+      const size_t ahead = j / tile_columns % 4 * 16;
       if (rows == tile_rows && columns == strips * b_width) {
-        kernel(a_strip, b + j * depth, words, from, to);
+        kernel(a_strip, b + j * depth, words, ahead, from, to);
       } else {
         if (from != nullptr) copy_tile(spare, *from, rows, columns);
-        kernel(a_strip, b + j * depth, words, from != nullptr ? &spare : nullptr, spare);
+        kernel(a_strip, b + j * depth, words, ahead, from != nullptr ? &spare : nullptr, spare);
         copy_tile(to, spare, rows, columns);
       }
     }
@@ -324,6 +339,7 @@ void multiply(const ProductShape& shape, const Operand& a, const Operand& b, con
   for (size_t k = 0; k < shape.k; k += slab_terms, sums.start = Start::kept) {
     const size_t terms = least(slab_terms, shape.k - k);
     const size_t words = words_of(shape.type, terms);
+    sums.finished = k + terms == shape.k ? given.finished : nullptr;
     auto* packed_b = reinterpret_cast<Word*>(scratch);
     Word* packed_a = packed_b + slab_size(least(block_columns, shape.n), words);
     for (size_t i = 0; i < shape.m; i += block_rows) {
@@ -355,6 +371,7 @@ void multiply_packed(const ProductShape& shape, const Packed& a, const Packed& b
   Sums sums = given;
   for (size_t done = 0; done < all_words; done += slab_words, sums.start = Start::kept) {
     const size_t words = least(slab_words, all_words - done);
+    sums.finished = done + words == all_words ? given.finished : nullptr;
     const auto line_of = [&](const Packed& packed, size_t line) {
       return reinterpret_cast<const Word*>(packed.data) + slab_size(packed.lines, done) +
              slab_size(packed.first + line, words);

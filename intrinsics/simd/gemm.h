@@ -54,6 +54,9 @@ struct Sums {
   std::size_t strip_stride = strip_columns;
   Start start = Start::zero;
   const std::byte* bias = nullptr;  ///< A sum for each column, if they start from that.
+  /// If given, the results go to these rows, and `data` holds only sums that are under way.
+  std::byte* finished = nullptr;
+  std::size_t finished_stride = 0;
 };
 
 /// An m by k matrix times a k by n one. No size is 0.
