@@ -21,6 +21,7 @@ target_sources(
           runtime/launch.cpp
           runtime/levels.cpp
           runtime/local.cpp
+          runtime/matmul.cpp
           runtime/matrix.cpp
           runtime/normalize.cpp
           runtime/permute.cpp

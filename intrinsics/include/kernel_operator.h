@@ -29,3 +29,4 @@
 #include <ascjit_device/system.h>
 #include <ascjit_device/tensor.h>
 #include <ascjit_device/tiling.h>
+#include <kernel_tiling/kernel_tiling.h>

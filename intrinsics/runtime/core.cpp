@@ -74,6 +74,7 @@ void Core::run(std::uint32_t block) {
   std::memset(events, 0, sizeof events);
   std::memset(merged, 0, sizeof merged);
   shapes.clear();
+  matmuls.objects = 0;
   pad_value = 0;
   system_workspace = launch_->job().system_workspace;
   compare_mask = last_sum = last_extreme = 0;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "intrinsics/intrinsics.h"
+#include "intrinsics/runtime/matmul.h"
 #include "intrinsics/runtime/text.h"
 #include "intrinsics/simd/loops.h"
 
@@ -79,6 +80,7 @@ class Core : public abi::Core {
   std::string output;
   Task* task = nullptr;  ///< Set if the block is a fiber.
   std::vector<std::array<std::byte, abi::shape_bytes>> shapes;
+  MatmulStates matmuls;
 
  private:
   void allocate(const Capacities& capacities);

@@ -25,6 +25,7 @@ std::vector<Import> imports() {
            cube_imports,
            cube_copy_imports,
            dump_imports,
+           matmul_imports,
            normalize_imports,
            permute_imports,
            positional_imports,

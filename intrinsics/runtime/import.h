@@ -44,6 +44,7 @@ std::vector<Import> crosscore_imports();
 std::vector<Import> cube_imports();
 std::vector<Import> cube_copy_imports();
 std::vector<Import> dump_imports();
+std::vector<Import> matmul_imports();
 std::vector<Import> normalize_imports();
 std::vector<Import> permute_imports();
 std::vector<Import> positional_imports();

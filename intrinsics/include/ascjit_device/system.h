@@ -136,7 +136,9 @@ GM_ADDR ParamOffset(GM_ADDR param, int64_t count) {
 #define KERNEL_TASK_TYPE_DEFAULT(type) \
   ::ascjit::device::claim_type<type, ::ascjit::abi::Claim::by_default>()
 
-// The values that an operator's ORIG_DTYPE_* macros are compared with.
+// The values that an operator's ORIG_DTYPE_* macros are compared with. Host code has
+// enumerators of these names: see graph/types.h.
+#ifndef ASCJIT_HOST_DTYPES
 #define DT_FLOAT 0
 #define DT_FLOAT16 1
 #define DT_INT8 2
@@ -151,3 +153,4 @@ GM_ADDR ParamOffset(GM_ADDR param, int64_t count) {
 #define DT_BOOL 12
 #define DT_BF16 27
 #define DT_INT4 29
+#endif

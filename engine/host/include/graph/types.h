@@ -5,6 +5,23 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// kernel_operator.h has macros of these names, for kernels.
+#define ASCJIT_HOST_DTYPES
+#undef DT_FLOAT
+#undef DT_FLOAT16
+#undef DT_INT8
+#undef DT_INT32
+#undef DT_UINT8
+#undef DT_INT16
+#undef DT_UINT16
+#undef DT_UINT32
+#undef DT_INT64
+#undef DT_UINT64
+#undef DT_DOUBLE
+#undef DT_BOOL
+#undef DT_BF16
+#undef DT_INT4
+
 namespace ge {
 
 using graphStatus = uint32_t;

@@ -5,6 +5,7 @@
 #include <graph/tensor.h>
 #include <register/tilingdata_base.h>
 #include <tiling/library_tiling.h>
+#include <tiling/matrix/matmul_tiling.h>
 #include <tiling/platform/platform_ascendc.h>
 
 // The home of the library's tiling functions, which projects often open without calling any.

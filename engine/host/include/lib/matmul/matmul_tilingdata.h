@@ -1,0 +1,3 @@
+#pragma once
+
+#include <tiling/matrix/matmul_tiling.h>

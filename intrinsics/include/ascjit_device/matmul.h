@@ -1,0 +1,424 @@
+#pragma once
+
+// The Matmul object. It keeps shapes and places, and hands native code a copy of them at each step,
+// so that the kernel's own object, of which it is usually a member, never escapes.
+
+#include <ascjit_device/matmul_abi.h>
+#include <ascjit_device/matmul_config.h>
+#include <ascjit_device/pipe.h>
+#include <ascjit_device/system.h>
+#include <ascjit_device/tensor.h>
+
+namespace ascjit::device {
+
+constexpr bool matmul_gives(Type in, Type out) {
+  if (in == Type::i8 || in == Type::i4) {
+    return out == Type::i32 || out == Type::f16 || out == Type::i8;
+  }
+  return is_floating(in) && (out == Type::f32 || out == in || (out == Type::i8 && in != Type::f32));
+}
+
+/// Where one of Matmul's matrices starts.
+class MatmulTensor {
+ public:
+  MatmulTensor() = default;
+  template <class T>
+  MatmulTensor(const AscendC::GlobalTensor<T>& tensor, bool transposed = false)
+      : matrix_{tensor.address_, tensor.buffer_, 0, type_of<__remove_cv(T)>(), transposed} {}
+  template <class T>
+  MatmulTensor(const AscendC::LocalTensor<T>& tensor, bool transposed = false)
+      : matrix_{nullptr, nullptr, 0, type_of<T>(), transposed}, view_(tensor.address_) {}
+
+  bool is_set() const { return matrix_.type != Type::none; }
+
+  /// For a call that is about to be made.
+  template <bool may_be_local = true>
+  Matrix take() const {
+    Matrix matrix = matrix_;
+    if (may_be_local && is_set() && matrix.buffer == nullptr) matrix.local = use(view_);
+    return matrix;
+  }
+
+ private:
+  Matrix matrix_;
+  AscendC::TBuffAddr view_;
+};
+
+/// `on_cube` says that the kernel's own code runs on the cube core. Otherwise the device's cube
+/// core serves a vector core's requests, and here that vector core does the work.
+template <bool on_cube, class A, class B, class C, class Bias, const auto& config, class Callbacks>
+class MatmulObject {
+  using TCubeTiling = AscendC::tiling::TCubeTiling;
+  using Step = MatmulCall::Step;
+  template <class T>
+  using Global = AscendC::GlobalTensor<T>;
+  template <class T>
+  using Local = AscendC::LocalTensor<T>;
+  using In = typename A::T;
+  using Out = typename C::T;
+
+  static constexpr MatmulApiStaticTiling fixed = static_tiling_of(config);
+  static constexpr bool quantizes =
+      type_of<Out>() == Type::i8 || (!is_floating(type_of<In>()) && type_of<Out>() == Type::f16);
+  template <class X>
+  static constexpr bool is_local = X::pos != AscendC::TPosition::GM;
+
+  static_assert(
+      __is_same(In, typename B::T) && matmul_gives(type_of<In>(), type_of<Out>()),
+      "Matmul does not support these types on the Atlas A2: A and B are both half, "
+      "bfloat16_t, float, int8_t or int4b_t, and C has a type that their sums convert to");
+  static_assert((A::format <= CubeFormat::NZ || A::format == CubeFormat::VECTOR) &&
+                    B::format <= CubeFormat::NZ &&
+                    (C::format <= CubeFormat::NZ || C::format == CubeFormat::ND_ALIGN),
+                "Matmul implements CubeFormat ND and NZ, VECTOR for A, and ND_ALIGN for C");
+  static_assert(Callbacks::is_empty, "MatmulCallBackFunc with a function is not implemented");
+  static_assert(fixed.cfg.scheduleType == ScheduleType::INNER_PRODUCT,
+                "ScheduleType::OUTER_PRODUCT is not implemented");
+
+ public:
+  /// With no tiling, the configuration gives the shapes.
+  void Init(const TCubeTiling* tiling = nullptr, AscendC::TPipe* /*pipe*/ = nullptr) {
+    tiling_ = tiling != nullptr ? *tiling : static_cast<const TCubeTiling&>(fixed);
+    if (fixed.baseM > 0) tiling_.baseM = fixed.baseM;
+    if (fixed.baseN > 0) tiling_.baseN = fixed.baseN;
+    c_pitch_ = 0;
+    End();
+  }
+  void End() { tile_ = -1; }
+
+  void SetOrgShape(int m, int n, int k) { SetOrgShape(m, n, k, k); }
+  /// `kc` is the length of C's rows, if that is not `n`.
+  void SetOrgShape(int m, int n, int ka, int kb, int kc = 0) {
+    tiling_.M = m;
+    tiling_.N = n;
+    tiling_.Ka = ka;
+    tiling_.Kb = kb;
+    c_pitch_ = kc;
+  }
+  void SetSingleShape(int m, int n, int k) { SetTail(m, n, k); }
+  void SetTail(int m = -1, int n = -1, int k = -1) {
+    if (m != -1) tiling_.singleCoreM = m;
+    if (n != -1) tiling_.singleCoreN = n;
+    if (k != -1) tiling_.singleCoreK = k;
+    End();
+  }
+
+  void SetTensorA(const Global<In>& a, bool transposed = false) { set(a_, {a, transposed}); }
+  void SetTensorB(const Global<In>& b, bool transposed = false) { set(b_, {b, transposed}); }
+  void SetTensorA(const Local<In>& a, bool transposed = false) {
+    set_local<A>(a_, {a, transposed});
+  }
+  void SetTensorB(const Local<In>& b, bool transposed = false) {
+    set_local<B>(b_, {b, transposed});
+  }
+  void SetBias(const Global<typename Bias::T>& bias) { set(bias_, checked_bias(bias)); }
+  void SetBias(const Local<typename Bias::T>& bias) { set_local<Bias>(bias_, checked_bias(bias)); }
+  void DisableBias() { bias_ = {}; }
+  void ClearBias() { DisableBias(); }
+
+  void SetQuantScalar(uint64_t factor) {
+    factor_ = factor;
+    factors_ = {};
+    has_factor_ = true;
+  }
+  void SetQuantVector(const Global<uint64_t>& factors) {
+    factors_ = factors;
+    has_factor_ = true;
+  }
+
+  /// Where the GetTensorC that returns a tensor leaves tiles.
+  template <class T>
+  void SetWorkspace(const Global<T>& workspace) {
+    workspace_ = workspace.template ReinterpretCast<Out>();
+  }
+  template <class T>
+  void SetWorkspace(__gm__ const T* workspace, int /*size*/) {
+    workspace_.SetGlobalBuffer(reinterpret_cast<__gm__ Out*>(const_cast<__gm__ T*>(workspace)));
+  }
+
+  // These serve the device's own temporaries, messages and callbacks.
+  void SetLocalWorkspace(const Local<uint8_t>& /*workspace*/) {}
+  void SetSubBlockIdx(uint8_t /*index*/) {}
+  void SetUserDefInfo(uint64_t /*info*/) {}
+  void SetSelfDefineData(uint64_t /*data*/) {}
+  /// Allows the device to round float operands. They keep all their digits here.
+  void SetHF32(bool /*enable*/ = false, int32_t /*rounding*/ = 0) {}
+  // Every call has ended when it returns.
+  void WaitIterateAll() {}
+  void WaitIterateBatch() {}
+  void WaitGetTensorC() {}
+
+  /// Computes the next tile. After the last it returns false, and starts again.
+  template <bool sync = true>
+  bool Iterate(bool accumulate = false) {
+    require(tiling_.baseM > 0 && tiling_.baseN > 0,
+            "has a baseM of {} and a baseN of {}\nthe object needs REGIST_MATMUL_OBJ or Init, with "
+            "a tiling",
+            tiling_.baseM, tiling_.baseN);
+    if (++tile_ >= tiles_down() * tiles_across()) {
+      End();
+      return false;
+    }
+    MatmulCall call = product(tile_ == 0 ? Step::first_tile : Step::next_tile);
+    place_tile(call);
+    call.accumulate = accumulate;
+    taken_ = false;
+    object_ = run(call);
+    return object_ != 0;
+  }
+
+  template <bool sync = true>
+  void GetTensorC(const Local<Out>& c, uint8_t atomic = 0, bool sequential = false) {
+    write_tile<sync>(c, atomic, sequential);
+  }
+  template <bool sync = true>
+  void GetTensorC(const Global<Out>& c, uint8_t atomic = 0, bool sequential = false) {
+    write_tile<sync>(c, atomic, sequential);
+  }
+  template <bool sync = true>
+  Global<Out> GetTensorC(uint8_t atomic = 0, bool sequential = false) {
+    require(workspace_.address_ != nullptr, "has nowhere to put the tile\ncall SetWorkspace first");
+    if (!sync && taken_) Iterate();
+    const Global<Out> c = workspace_[sequential ? tile_ * tiling_.baseM * tiling_.baseN : 0];
+    write_tile<true>(c, atomic, sequential);
+    return c;
+  }
+
+  /// A `fake` call only keeps a vector core in step with its partner.
+  template <bool sync = true>
+  void IterateAll(const Global<Out>& c, uint8_t atomic = 0, bool sequential = false,
+                  bool /*wait*/ = false, bool fake = false) {
+    if (!fake) run(whole_product(c, atomic, sequential));
+  }
+  template <bool sync = true>
+  void IterateAll(const Local<Out>& c, uint8_t atomic = 0) {
+    run(whole_product(c, atomic, true));
+  }
+
+  /// The smaller batch is broadcast. A stride of 0 is the layout's own.
+  template <bool sync = true, bool wait = false, class Tensor>
+  void IterateBatch(const Tensor& c, uint32_t batch_a, uint32_t batch_b, bool sequential,
+                    uint32_t stride_a = 0, uint32_t stride_b = 0, uint32_t stride_c = 0,
+                    bool accumulate = false, uint8_t atomic = 0) {
+    static_assert(__is_same(typename Tensor::PrimType, Out), "IterateBatch's tensor has C's type");
+    static_assert(A::layout != LayoutMode::NONE && B::layout != LayoutMode::NONE,
+                  "IterateBatch needs a LayoutMode in the MatmulType of A and of B");
+    require(!accumulate, "does not implement enPartialSum");
+    const uint32_t batch = batch_a > batch_b ? batch_a : batch_b;
+    require(batch_a != 0 && batch_b != 0 && batch % batch_a == 0 && batch % batch_b == 0,
+            "is given batches of {} and {}; one must be a multiple of the other", batch_a, batch_b);
+    const TCubeTiling& t = tiling_;
+    for (uint32_t i = 0; i < batch; ++i) {
+      MatmulCall call = whole_product(c, atomic, true);
+      select<A>(call.a, call.m, call.k, i / (batch / batch_a), stride_a, t.ALayoutInfoB,
+                int64_t{t.ALayoutInfoN} * t.ALayoutInfoG, t.ALayoutInfoD);
+      select<B>(call.b, call.k, call.n, i / (batch / batch_b), stride_b, t.BLayoutInfoB,
+                int64_t{t.BLayoutInfoN} * t.BLayoutInfoG, t.BLayoutInfoD);
+      select<C>(call.c, call.m, call.n, i, stride_c, t.CLayoutInfoB,
+                sequential ? 0 : int64_t{t.CLayoutInfoN} * t.CLayoutInfoG, t.CLayoutInfoS2);
+      if (fixed.cfg.isBiasBatch) call.bias.skipped = uint64_t{i} * call.n;
+      run(call);
+    }
+  }
+
+  /// The form that follows SetBatchNum is not implemented, and must not pass for the one above.
+  template <class Tensor, class Flag, class... More>
+  std::enable_if_t<__is_same(Flag, bool)> IterateBatch(const Tensor&, Flag, More...) = delete;
+
+ private:
+  static uint32_t run(const MatmulCall& call) {
+    if constexpr (on_cube) {
+      return __ascjit_cube_matmul(core(), here, &call);
+    } else {
+      return __ascjit_matmul(core(), here, &call);
+    }
+  }
+
+  void set(MatmulTensor& slot, const MatmulTensor& tensor) {
+    slot = tensor;
+    End();
+  }
+  template <class X>
+  void set_local(MatmulTensor& slot, const MatmulTensor& tensor) {
+    static_assert(is_local<X>, "Matmul is given a LocalTensor where the MatmulType says GM");
+    set(slot, tensor);
+  }
+  static MatmulTensor checked_bias(const MatmulTensor& bias) {
+    constexpr Type type = type_of<typename Bias::T>();
+    static_assert(
+        is_floating(type_of<In>()) ? type == Type::f32 || type == Type::f16 : type == Type::i32,
+        "Matmul does not support this bias on the Atlas A2: it is float or half, or "
+        "int32_t with integer operands");
+    return bias;
+  }
+
+  static int64_t steps_in(int64_t length, int64_t step) { return (length + step - 1) / step; }
+  int64_t tiles_down() const { return steps_in(tiling_.singleCoreM, tiling_.baseM); }
+  int64_t tiles_across() const { return steps_in(tiling_.singleCoreN, tiling_.baseN); }
+
+  void place_tile(MatmulCall& call) const {
+    const bool down_first = tiling_.iterateOrder == 0;
+    call.row = (down_first ? tile_ % tiles_down() : tile_ / tiles_across()) * tiling_.baseM;
+    call.column = (down_first ? tile_ / tiles_down() : tile_ % tiles_across()) * tiling_.baseN;
+    call.rows = __builtin_elementwise_min(tiling_.baseM, call.m - call.row);
+    call.columns = __builtin_elementwise_min(tiling_.baseN, call.n - call.column);
+  }
+
+  /// Makes `matrix` a corner of one with this shape, before any transposition. Returns its size.
+  template <class X>
+  static int64_t lay_out(Matrix& matrix, int64_t rows, int64_t columns) {
+    if (matrix.transposed) {
+      const int64_t given_rows = rows;
+      rows = columns;
+      columns = given_rows;
+    }
+    constexpr int64_t per_block = elements_of<typename X::T>(block_bytes);
+    if (X::format == CubeFormat::ND_ALIGN || X::format == CubeFormat::NZ) {
+      columns = steps_in(columns, per_block) * per_block;
+    }
+    matrix.fractal = X::format == CubeFormat::NZ;
+    if (matrix.fractal) rows = steps_in(rows, 16) * 16;
+    matrix.pitch = matrix.fractal ? rows : columns;
+    return rows * columns;
+  }
+
+  /// Moves to one matrix of a batch. In BSNGD and SBNGD, a row holds a row of each of `heads`.
+  template <class X>
+  static void select(Matrix& matrix, int64_t rows, int64_t columns, uint64_t index, uint64_t stride,
+                     int64_t batches, int64_t heads, int64_t width) {
+    uint64_t own_stride = lay_out<X>(matrix, rows, columns);
+    if constexpr (X::layout == LayoutMode::BSNGD || X::layout == LayoutMode::SBNGD) {
+      static_assert(X::format == CubeFormat::ND, "BSNGD and SBNGD need CubeFormat::ND");
+      if (heads != 0) {
+        matrix.pitch = (X::layout == LayoutMode::SBNGD ? batches : 1) * heads * width;
+        own_stride = width;
+      }
+    }
+    matrix.skipped = index * (stride != 0 ? stride : own_stride);
+  }
+
+  MatmulCall shape(Step step) const {
+    MatmulCall call;
+    call.step = step;
+    call.object = object_;
+    call.m = tiling_.singleCoreM;
+    call.n = tiling_.singleCoreN;
+    call.k = tiling_.singleCoreK;
+    return call;
+  }
+
+  MatmulCall product(Step step) const {
+    require(a_.is_set() && b_.is_set(), "needs SetTensorA and SetTensorB first");
+    MatmulCall call = shape(step);
+    call.a = a_.take<is_local<A>>();
+    call.b = b_.take<is_local<B>>();
+    if (tiling_.isBias != 0) call.bias = bias_.take<is_local<Bias>>();
+    // A matrix in L1 holds this core's share alone.
+    constexpr bool own_a = memory_of(A::pos) == Memory::l1;
+    constexpr bool own_b = memory_of(B::pos) == Memory::l1;
+    lay_out<A>(call.a, own_a ? call.m : tiling_.M, own_a ? call.k : tiling_.Ka);
+    lay_out<B>(call.b, own_b ? call.k : tiling_.Kb, own_b ? call.n : tiling_.N);
+    return call;
+  }
+
+  /// C is a corner of the original matrix, unless it is `dense`: `rows` by `columns`.
+  void add_output(MatmulCall& call, const MatmulTensor& c, uint8_t atomic, bool dense, int64_t rows,
+                  int64_t columns) const {
+    call.c = c.take();
+    call.atomic = atomic;
+    lay_out<C>(call.c, dense ? rows : tiling_.M,
+               dense ? columns : (c_pitch_ != 0 ? c_pitch_ : tiling_.N));
+    if constexpr (quantizes) {
+      require(has_factor_, "needs SetQuantScalar or SetQuantVector for this type of C");
+      call.factors = factors_.take<false>();
+      call.factor = factor_;
+    }
+  }
+
+  MatmulCall whole_product(const MatmulTensor& c, uint8_t atomic, bool dense) {
+    MatmulCall call = product(Step::all);
+    add_output(call, c, atomic, dense, call.m, call.n);
+    End();
+    return call;
+  }
+
+  template <bool sync, class Tensor>
+  void write_tile(const Tensor& c, uint8_t atomic, bool sequential) {
+    // One asynchronous Iterate stands for every tile.
+    if (!sync && taken_ && tile_ >= 0) Iterate();
+    taken_ = true;
+    MatmulCall call = shape(Step::write_tile);
+    if (tile_ >= 0) place_tile(call);
+    add_output(call, c, atomic, sequential || __is_same(Tensor, Local<Out>),
+               sequential ? call.rows : call.m, sequential ? call.columns : call.n);
+    if (sequential) {
+      call.factors.skipped = call.column;
+      call.row = call.column = 0;
+    }
+    run(call);
+  }
+
+  TCubeTiling tiling_;
+  int32_t c_pitch_ = 0;
+  MatmulTensor a_, b_, bias_, factors_;
+  uint64_t factor_ = 0;
+  bool has_factor_ = false;
+  Global<Out> workspace_;
+  int64_t tile_ = -1;   ///< The last one computed, in the tiling's order.
+  bool taken_ = false;  ///< GetTensorC has had it.
+  uint32_t object_ = 0;
+};
+
+/// Initialises some objects, each of which may be followed by its tiling.
+template <class Object, class Next = decltype(nullptr), class... More>
+void register_matmuls(Object& object, Next&& next = nullptr, More&&... more) {
+  if constexpr (__is_convertible(Next, const AscendC::tiling::TCubeTiling*)) {
+    object.Init(next);
+    if constexpr (sizeof...(More) != 0) register_matmuls(more...);
+  } else {
+    object.Init();
+    register_matmuls(next, more...);
+  }
+}
+
+#ifdef ASCENDC_CUBE_ONLY
+inline constexpr bool cube_only = true;
+#else
+inline constexpr bool cube_only = false;
+#endif
+
+/// Whether this is a cube core that would only serve the vector cores' requests.
+inline bool serves_matmuls() {
+  imply_type(cube_only ? KernelType::cube : KernelType::mixed_1_2);
+  return !cube_only && !runs_on(Side::vector);
+}
+
+}  // namespace ascjit::device
+
+namespace AscendC {
+
+template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>>
+class MatmulImpl : public Jit::MatmulObject<true, A, B, C, Bias, config, Callbacks> {};
+
+template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>>
+class Matmul : public Jit::MatmulObject<Jit::cube_only, A, B, C, Bias, config, Callbacks> {};
+
+}  // namespace AscendC
+
+namespace ascjit::builtin {
+using AscendC::GetSysWorkSpacePtr;  // kernels hand it to the macro below unqualified
+}
+
+namespace matmul {
+using namespace AscendC;  // NOLINT(google-build-using-namespace): the API's earlier home
+}
+
+// The pipe and the workspace carry the device's requests. There are none here.
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...)   \
+  static_cast<void>(pipe);                        \
+  static_cast<void>(workspace);                   \
+  if (::ascjit::device::serves_matmuls()) return; \
+  ::ascjit::device::register_matmuls(__VA_ARGS__)
+#define REGIST_CUBE_OBJ REGIST_MATMUL_OBJ

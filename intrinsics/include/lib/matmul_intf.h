@@ -1,0 +1,6 @@
+#pragma once
+
+// Matmul, which kernel_operator.h leaves out.
+
+#include <ascjit_device/matmul.h>
+#include <kernel_operator.h>

@@ -1,0 +1,339 @@
+// Matmul: checks its matrices, hands them to the matrix loops, and writes the results.
+
+#include "intrinsics/runtime/matmul.h"
+
+#include <ascjit_device/matmul_abi.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "intrinsics/runtime/global.h"
+#include "intrinsics/runtime/import.h"
+#include "intrinsics/simd/fractal.h"
+
+namespace ascjit::runtime {
+namespace {
+
+using abi::MatmulCall;
+using abi::Matrix;
+using abi::Type;
+using simd::Axis;
+using std::size_t;
+using Step = MatmulCall::Step;
+
+constexpr size_t sum_bytes = 4;
+constexpr size_t fractal_rows = 16;
+/// More than any chip's global memory holds, and far from overflow.
+constexpr std::uint64_t most_elements = std::uint64_t{1} << 40;
+
+size_t bytes_of(Type type, size_t elements) { return (elements * abi::bits_of(type) + 7) / 8; }
+size_t whole_strips(size_t columns) { return (columns + 15) / 16 * 16; }
+Type sum_type(Type operand) { return abi::is_floating(operand) ? Type::f32 : Type::i32; }
+
+/// Where the elements of a matrix lie, after any transposition.
+struct Layout {
+  Axis rows;
+  Axis columns;
+
+  size_t offset(size_t row, size_t column) const {
+    return offset_of(rows, row) + offset_of(columns, column);
+  }
+};
+
+Layout layout_of(const Matrix& matrix, size_t least_strip = 0) {
+  if (matrix.pitch <= 0 || matrix.pitch > INT32_MAX) {
+    fail("is given an original shape with a side of {}\ncheck the tiling's M, N, Ka and Kb",
+         matrix.pitch);
+  }
+  const auto pitch = static_cast<size_t>(matrix.pitch);
+  const size_t strip = std::max<size_t>(8 * abi::block_bytes / bits_of(matrix.type), least_strip);
+  const Layout stored =
+      matrix.fractal ? Layout{{strip}, {1, strip, pitch * strip}} : Layout{{pitch}, {1}};
+  return matrix.transposed ? Layout{stored.columns, stored.rows} : stored;
+}
+
+/// The checked memory of a matrix's first `elements`.
+class Extent {
+ public:
+  Extent(const Core& core, const Matrix& matrix, size_t elements, Access access) {
+    if (elements > most_elements || matrix.skipped > most_elements) {
+      fail("is given a matrix that is larger than any memory\ncheck the tiling's shapes");
+    }
+    const size_t skipped = bytes_of(matrix.type, matrix.skipped);
+    const size_t bytes = bytes_of(matrix.type, elements);
+    if (matrix.buffer == nullptr) {
+      data_ = on_chip(core, {matrix.local, skipped + bytes, access}) + skipped;
+      return;
+    }
+    data_ = static_cast<std::byte*>(const_cast<void*>(matrix.global)) + skipped;
+    if (is_inside(*matrix.buffer, data_, bytes, access)) return;
+    judge_stray(core, *matrix.buffer, data_, bytes, access);
+    overruns_ = true;
+    if (access == Access::write) return;
+    if (bytes > matrix.buffer->readable + (size_t{1} << 28)) {
+      fail("reads a matrix of {} bytes from a buffer of {}\ncheck the tiling's shapes", bytes,
+           matrix.buffer->readable);
+    }
+    read_clipped(clipped_.reserve(bytes), *matrix.buffer, data_, bytes);
+    data_ = clipped_.data();
+  }
+
+  std::byte* data() const { return data_; }
+  bool overruns() const { return overruns_; }
+
+ private:
+  std::byte* data_ = nullptr;
+  bool overruns_ = false;
+  Scratch clipped_;
+};
+
+/// A or B.
+class Factor {
+ public:
+  Factor(const Core& core, const MatmulCall& call, simd::Side side)
+      : is_a_(side == simd::Side::a),
+        type_(call.a.type),
+        layout_(layout_of(is_a_ ? call.a : call.b)),
+        extent_(core, is_a_ ? call.a : call.b,
+                1 + (is_a_ ? layout_.offset(call.m - 1, call.k - 1)
+                           : layout_.offset(call.k - 1, call.n - 1)),
+                Access::read) {}
+
+  /// From a line that starts a fractal.
+  simd::Operand from(size_t line) const {
+    const Axis& lines = is_a_ ? layout_.rows : layout_.columns;
+    return {extent_.data() + bytes_of(type_, offset_of(lines, line)), lines,
+            is_a_ ? layout_.columns : layout_.rows};
+  }
+
+ private:
+  bool is_a_;
+  Type type_;
+  Layout layout_;
+  Extent extent_;
+};
+
+/// Makes `sums` start from the bias of some columns, if the call has one.
+void start_from_bias(const Core& core, const MatmulCall& call, size_t first, size_t count,
+                     simd::Sums& sums) {
+  const Type type = call.bias.type;
+  if (type == Type::none) return;
+  const Extent bias(core, call.bias, first + count, Access::read);
+  thread_local Scratch given;
+  thread_local Scratch widened;
+  const size_t padded = whole_strips(count);
+  std::memcpy(given.reserve(padded * sum_bytes), bias.data() + bytes_of(type, first),
+              bytes_of(type, count));
+  sums.start = simd::Start::bias;
+  sums.bias = given.data();
+  if (type != Type::f16) return;
+  core.loops().fractal->widen_halves(widened.reserve(padded * sum_bytes), given.data(), padded);
+  sums.bias = widened.data();
+}
+
+/// C, up to a given row and column.
+class Output {
+ public:
+  Output(Core& core, const MatmulCall& call, Type sums, size_t rows, size_t columns)
+      : core_(core),
+        c_(call.c),
+        sums_(sums),
+        atomic_(atomic_of(core, call)),
+        layout_(layout_of(c_, simd::strip_columns)),
+        extent_(core, c_, layout_.offset(rows - 1, columns - 1) + 1, Access::write) {
+    if (c_.type == sums || (abi::is_floating(c_.type) && sums == Type::f32)) return;
+    factors_.assign(columns + simd::strip_columns, call.factor);
+    if (call.factors.type == Type::none) return;
+    std::memcpy(factors_.data(), Extent(core, call.factors, columns, Access::read).data(),
+                columns * sizeof(std::uint64_t));
+  }
+
+  /// Whether sums can be stored as they are, in rows.
+  bool is_plain() const {
+    return c_.type == sums_ && !c_.fractal && atomic_ == abi::Atomic::none && !extent_.overruns();
+  }
+  std::byte* at(size_t row, size_t column) const {
+    return extent_.data() + bytes_of(c_.type, layout_.offset(row, column));
+  }
+
+  /// Writes `rows` by `columns` sums, whose rows are `pitch` apart and padded to whole strips.
+  void write(const std::byte* sums, size_t pitch, size_t row, size_t column, size_t rows,
+             size_t columns) const {
+    thread_local Scratch converted;
+    const size_t size = bytes_of(c_.type, 1);
+    const size_t strip = layout_.columns.group;
+    for (size_t i = 0; i < rows; ++i) {
+      const std::byte* from = sums + i * pitch * sum_bytes;
+      if (c_.type != sums_) {
+        core_.loops().fractal->drain({.from = sums_,
+                                      .to = c_.type,
+                                      .factors = factors_.empty() ? nullptr : &factors_[column],
+                                      .src = from,
+                                      .strip_stride = simd::sum_line_bytes,
+                                      .dst = converted.reserve(columns * size),
+                                      .rows = 1,
+                                      .columns = columns});
+        from = converted.data();
+      }
+      for (size_t j = 0, run = 0; j < columns; j += run) {
+        run = std::min(columns - j, strip - ((column + j) & (strip - 1)));
+        put(at(row + i, column + j), from + j * size, run * size);
+      }
+    }
+  }
+
+ private:
+  static abi::Atomic atomic_of(const Core& core, const MatmulCall& call) {
+    if (call.atomic > static_cast<int>(abi::Atomic::min)) {
+      fail("is given an enAtomic of {}; it is 0, or 1 to 3 for add, max and min", +call.atomic);
+    }
+    if (call.atomic != 0 && call.c.buffer == nullptr) {
+      fail("is given enAtomic with a local tensor; only global memory has atomic writes");
+    }
+    // SetAtomicAdd and its like reach the product only on the core that computes it on the device.
+    const bool inherits =
+        call.atomic == 0 && call.c.buffer != nullptr && core.side != abi::Side::vector;
+    return inherits ? core.atomic : static_cast<abi::Atomic>(call.atomic);
+  }
+
+  void put(std::byte* to, const std::byte* from, size_t bytes) const {
+    if (extent_.overruns()) bytes = writable_part(*c_.buffer, to, bytes);
+    const abi::Atomic mode = std::exchange(core_.atomic, atomic_);
+    const Type type = std::exchange(core_.atomic_type, c_.type);
+    write_global(core_, to, from, bytes);
+    core_.atomic = mode;
+    core_.atomic_type = type;
+  }
+
+  Core& core_;
+  const Matrix& c_;
+  Type sums_;
+  abi::Atomic atomic_;
+  Layout layout_;
+  Extent extent_;
+  std::vector<std::uint64_t> factors_;
+};
+
+/// Partial sums never show in C: both vector cores of a block often write the same result there.
+void multiply_all(Core& core, const MatmulCall& call) {
+  constexpr size_t piece = 2048;
+  const Factor a(core, call, simd::Side::a);
+  const Factor b(core, call, simd::Side::b);
+  const size_t m = call.m;
+  const size_t n = call.n;
+  const Output output(core, call, sum_type(call.a.type), m, n);
+  thread_local Scratch partial;
+  for (size_t i = 0; i < m; i += piece) {
+    for (size_t j = 0; j < n; j += piece) {
+      const simd::ProductShape shape = {call.a.type, std::min(piece, m - i), std::min(piece, n - j),
+                                        static_cast<size_t>(call.k)};
+      // An odd number of cache lines, so that rows do not compete for the caches' sets.
+      const size_t pitch = whole_strips(shape.n) | simd::strip_columns;
+      simd::Sums sums = {partial.reserve(shape.m * pitch * sum_bytes), pitch};
+      start_from_bias(core, call, j, shape.n, sums);
+      if (output.is_plain()) {
+        sums.finished = output.at(i, j);
+        sums.finished_stride = call.c.pitch;
+      }
+      core.loops().gemm->multiply(shape, a.from(i), b.from(j), sums, gemm_scratch());
+      if (!output.is_plain()) output.write(sums.data, pitch, i, j, shape.m, shape.n);
+    }
+  }
+}
+
+void pack_operands(const Core& core, const MatmulCall& call, MatmulState& state) {
+  const Factor a(core, call, simd::Side::a);
+  const Factor b(core, call, simd::Side::b);
+  const Type type = call.a.type;
+  state.shape = {};
+  core.loops().gemm->pack(type, simd::Side::a, a.from(0), call.m, call.k,
+                          state.a.reserve(simd::packed_bytes(call.m, call.k)));
+  core.loops().gemm->pack(type, simd::Side::b, b.from(0), call.n, call.k,
+                          state.b.reserve(simd::packed_bytes(call.n, call.k)));
+  state.shape = {type, static_cast<size_t>(call.m), static_cast<size_t>(call.n),
+                 static_cast<size_t>(call.k)};
+}
+
+void multiply_tile(const Core& core, const MatmulCall& call, MatmulState& state) {
+  const size_t row = call.row;
+  const size_t column = call.column;
+  const size_t rows = call.rows;
+  const size_t columns = call.columns;
+  if (row % fractal_rows != 0 || column % fractal_rows != 0) {
+    fail("reaches a tile at row {}, column {}\nbaseM and baseN must be multiples of 16", row,
+         column);
+  }
+  if (rows * columns > core.capacity(abi::Memory::l0c) / sum_bytes) {
+    fail("computes a tile of {} by {}, whose sums exceed the {} bytes of L0C\nlower baseM or baseN",
+         rows, columns, core.capacity(abi::Memory::l0c));
+  }
+  if (call.accumulate && (state.rows != rows || state.columns != columns)) {
+    fail("is given enPartialSum, but the last Iterate left no tile of {} by {}", rows, columns);
+  }
+  const simd::ProductShape& whole = state.shape;
+  if (call.step == Step::first_tile || row + rows > whole.m || column + columns > whole.n) {
+    pack_operands(core, call, state);
+  }
+  const size_t pitch = whole_strips(columns);
+  simd::Sums sums = {state.sums.reserve(rows * pitch * sum_bytes), pitch};
+  if (call.accumulate) {
+    sums.start = simd::Start::kept;
+  } else {
+    start_from_bias(core, call, column, columns, sums);
+  }
+  core.loops().gemm->multiply_packed({whole.type, rows, columns, whole.k},
+                                     {state.a.data(), whole.m, row},
+                                     {state.b.data(), whole.n, column}, sums);
+  state.rows = rows;
+  state.columns = columns;
+}
+
+void write_tile(Core& core, const MatmulCall& call, const MatmulState& state) {
+  if (call.rows == 0 || state.rows == 0) {
+    fail("has no tile to write\nit must follow an Iterate that returned true");
+  }
+  Output(core, call, sum_type(state.shape.type), call.row + state.rows, call.column + state.columns)
+      .write(state.sums.data(), whole_strips(state.columns), call.row, call.column, state.rows,
+             state.columns);
+}
+
+/// An object that has lost its slot to a later one starts afresh.
+MatmulState& state_of(MatmulStates& states, std::uint32_t given) {
+  const std::uint32_t object = given != 0 ? given : ++states.objects;
+  MatmulState& state = states.slots[object % states.slots.size()];
+  if (state.object != given || given == 0) {
+    state.object = object;
+    state.shape = {};
+    state.rows = state.columns = 0;
+  }
+  return state;
+}
+
+std::uint32_t matmul(Core& core, const MatmulCall* given) {
+  const MatmulCall& call = *given;
+  if (call.m < 0 || call.n < 0 || call.k <= 0 ||
+      static_cast<std::uint64_t>(std::max(call.m, call.n)) * call.k > most_elements) {
+    fail(
+        "is given a shape of {} by {} by {}\ncheck the tiling, which comes from REGIST_MATMUL_OBJ "
+        "or Init, and any SetTail or SetSingleShape",
+        call.m, call.n, call.k);
+  }
+  if (call.step == Step::all) {
+    if (call.m != 0 && call.n != 0) multiply_all(core, call);
+    return call.object;
+  }
+  MatmulState& state = state_of(core.matmuls, call.object);
+  call.step == Step::write_tile ? write_tile(core, call, state) : multiply_tile(core, call, state);
+  return state.object;
+}
+
+}  // namespace
+
+std::vector<Import> matmul_imports() {
+  return {ASCJIT_IMPORT(matmul),
+          make_import<decltype(abi::__ascjit_cube_matmul), matmul>("__ascjit_cube_matmul")};
+}
+
+}  // namespace ascjit::runtime

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "intrinsics/runtime/scratch.h"
+
+namespace ascjit::runtime {
+
+/// What a Matmul object keeps between Iterate and GetTensorC, and from one tile to the next.
+struct MatmulState {
+  std::uint32_t object = 0;
+  simd::ProductShape shape;  ///< Of the packed operands; empty if there are none.
+  Scratch a;
+  Scratch b;
+  std::size_t rows = 0;  ///< Of the tile, whose rows are padded to 16 sums.
+  std::size_t columns = 0;
+  Scratch sums;
+};
+
+/// A core's states. Their memory serves block after block.
+struct MatmulStates {
+  std::uint32_t objects = 0;  ///< Those that this block has numbered.
+  std::array<MatmulState, 16> slots;
+};
+
+}  // namespace ascjit::runtime
