@@ -32,6 +32,7 @@ target_compile_definitions(test_support PRIVATE ASCJIT_SOURCE_DIR="${PROJECT_SOU
 
 ascjit_add_test(intrinsics test_support)
 ascjit_add_test(library test_support)
+ascjit_add_test(matmul test_support)
 ascjit_add_test(frontend test_support)
 ascjit_add_test(engine test_support)
 ascjit_add_test(host test_support)
