@@ -20,10 +20,10 @@ struct Section {
 };
 
 constexpr std::array sections{
-    Section{"kernels", measure_kernels}, Section{"ops", measure_ops},
-    Section{"library", measure_library}, Section{"scaling", measure_scaling},
-    Section{"launch", measure_launch},   Section{"compile", measure_compiles},
-    Section{"growth", measure_growth}};
+    Section{"kernels", measure_kernels},  Section{"ops", measure_ops},
+    Section{"library", measure_library},  Section{"gemm", measure_gemm},
+    Section{"scaling", measure_scaling},  Section{"launch", measure_launch},
+    Section{"compile", measure_compiles}, Section{"growth", measure_growth}};
 
 /// The options that are not the sections' concern.
 struct Request {

@@ -55,6 +55,7 @@ struct Run {
 void measure_kernels(Run& run);
 void measure_ops(Run& run);
 void measure_library(Run& run);
+void measure_gemm(Run& run);
 void measure_scaling(Run& run);
 void measure_launch(Run& run);
 void measure_compiles(Run& run);

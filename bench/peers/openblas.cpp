@@ -1,0 +1,49 @@
+#include "bench/peers/openblas.h"
+
+#include <ascjit/error.h>
+#include <ascjit/target.h>
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+namespace ascjit::suite {
+namespace {
+
+template <class Function>
+Function find(void* library, const char* name) {
+  void* address = dlsym(library, name);
+  if (address == nullptr) throw Error(std::string("OpenBLAS has no ") + name);
+  return reinterpret_cast<Function>(address);
+}
+
+}  // namespace
+
+OpenBlas::OpenBlas() {
+  for (const char* name : {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS"}) {
+    unsetenv(name);
+  }
+  // On a CPU that is newer than itself, it would fall back to its oldest kernel.
+  const Isa isa = supported_isas().back();
+  if (isa == Isa::avx512) setenv("OPENBLAS_CORETYPE", "SkylakeX", 1);
+  if (isa == Isa::avx2) setenv("OPENBLAS_CORETYPE", "Haswell", 1);
+  // Its threads spin for 2^22 cycles: from one of its calls to the next, but not through our turn.
+  setenv("OPENBLAS_THREAD_TIMEOUT", "22", 1);
+
+  void* library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw Error("OpenBLAS is not installed");
+  sgemm_ = find<decltype(sgemm_)>(library, "cblas_sgemm");
+  set_threads_ = find<decltype(set_threads_)>(library, "openblas_set_num_threads");
+  const std::string config = find<const char* (*)()>(library, "openblas_get_config")();
+  description_ = config.substr(0, config.find(' ', config.find(' ') + 1)) + " on its " +
+                 find<const char* (*)()>(library, "openblas_get_corename")() + " kernel";
+}
+
+void OpenBlas::multiply(const float* a, const float* b, float* c, int side,
+                        unsigned threads) const {
+  constexpr int row_major = 101;
+  constexpr int as_given = 111;
+  set_threads_(static_cast<int>(threads));
+  sgemm_(row_major, as_given, as_given, side, side, side, 1, a, side, b, side, 0, c, side);
+}
+
+}  // namespace ascjit::suite
