@@ -103,7 +103,8 @@ bool has_scalar_loops(llvm::Module& module) {
   const auto is_vector_work = [](const llvm::BasicBlock* block) {
     return llvm::any_of(*block, [](const llvm::Instruction& instruction) {
       const llvm::StringRef name = import_name(instruction);
-      return name.starts_with("map") || name.starts_with("copy") || name.starts_with("reduce");
+      return name.starts_with("map") || name.starts_with("copy") || name.starts_with("reduce") ||
+             name.starts_with("cube");
     });
   };
   for (llvm::Function& function : module) {

@@ -99,6 +99,15 @@ llvm::Value* load_side(llvm::IRBuilderBase& builder) {
                     offsetof(abi::Core, side));
 }
 
+bool is_fusable_copy(llvm::StringRef import) { return import == "copy_in" || import == "copy_out"; }
+
+/// Gives a copy its other name. A fused loop would go through the unified buffer on any core.
+void hide_from_fusion(llvm::CallInst& copy) {
+  copy.setCalledFunction(copy.getModule()->getOrInsertFunction(
+      (import_prefix + "cube_" + import_name(copy)).str(), copy.getFunctionType()));
+  copy.addFnAttr(llvm::Attribute::NoMerge);
+}
+
 /// Answers the questions about the side, and drops the other side's calls, as the device does.
 void specialise(llvm::Function& function, Side side, Passes& passes) {
   bool changed = false;
@@ -106,10 +115,8 @@ void specialise(llvm::Function& function, Side side, Passes& passes) {
     const llvm::StringRef name = import_name(instruction);
     if (name.empty()) continue;
     auto& call = llvm::cast<llvm::CallInst>(instruction);
-    if (side == Side::cube && (name == "copy_in" || name == "copy_out")) {
-      // Under another name, so that no fused loop copies through the unified buffer here.
-      call.setCalledFunction(function.getParent()->getOrInsertFunction(
-          (import_prefix + "cube_" + name).str(), call.getFunctionType()));
+    if (side == Side::cube && is_fusable_copy(name)) {
+      hide_from_fusion(call);
     } else if (name == "side" || !abi::includes(side, side_of(name))) {
       const auto result = name == "side" ? static_cast<std::uint32_t>(side) : 0;
       if (!call.use_empty()) {
@@ -147,6 +154,7 @@ void ask_at_run_time(llvm::Function& function) {
   llvm::SmallVector<llvm::Instruction*> calls;
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
     const llvm::StringRef name = import_name(instruction);
+    if (is_fusable_copy(name)) hide_from_fusion(llvm::cast<llvm::CallInst>(instruction));
     if (side_of(name) != Side::both && instruction.use_empty()) calls.push_back(&instruction);
   }
   for (llvm::Instruction* call : calls) {

@@ -74,8 +74,7 @@ KERNEL barriers(Out out, Out marks, int how) {
 }
 
 // Nothing guards these calls, so each runs on the side that has its unit.
-KERNEL unguarded(Out out) {
-  TYPE(MIX_AIC_1_2);
+__attribute__((always_inline)) inline void copy_and_add(Out out) {
   GlobalTensor<int32_t> gm;
   gm.SetGlobalBuffer(out);
   LocalTensor<int32_t> ub(TPosition::VECCALC, 0, 8), l1(TPosition::A1, 0, 8);
@@ -88,6 +87,9 @@ KERNEL unguarded(Out out) {
   DataCopy(l1, gm, 8);
   DataCopy(gm[24], l1, 8);
 }
+__attribute__((noinline)) void copy_and_add_apart(Out out) { copy_and_add(out); }
+KERNEL unguarded(Out out) { TYPE(MIX_AIC_1_2); copy_and_add(out); }
+KERNEL unguarded_apart(Out out) { TYPE(MIX_AIC_1_2); copy_and_add_apart(out); }
 
 KERNEL one_answers(Out out) {
   if ASCEND_IS_AIC {
@@ -160,10 +162,12 @@ TEST_P(Mixed, BarriersCoverOneSideOrBoth) {
 }
 
 TEST_P(Mixed, CallsDoNothingOnTheSideThatLacksTheirUnit) {
-  Ints out(32);
-  std::fill_n(out.begin(), 8, 1);
-  kernel("unguarded").launch(3, out);
-  EXPECT_THAT((Ints{out[8], out[16], out[24]}), ElementsAre(60, 6, 3));
+  for (const char* name : {"unguarded", "unguarded_apart"}) {
+    Ints out(32);
+    std::fill_n(out.begin(), 8, 1);
+    kernel(name).launch(3, out);
+    EXPECT_THAT((Ints{out[8], out[16], out[24]}), ElementsAre(60, 6, 3)) << name;
+  }
 }
 
 TEST_P(Mixed, CubeCoreWaitsForBothOfItsVectorCores) {

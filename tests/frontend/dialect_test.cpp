@@ -102,6 +102,8 @@ template <class T> T min(T, T) { return 3; }
 int inside() { return MAX_REPEAT_TIMES + IsSameType<int, int>::value + CeilDivision(9, 1) + min(0, 0); }
 }
 int value() { return AscendC::inside() + AscendC::ONE_BLK_SIZE + AscendC::DivCeil(3, 2); })"},
+    {"GlobalPipePointer", R"(
+int value() { return ::GetTPipePtr() == AscendC::GetTPipePtr() ? 42 : 0; })"},
     {"OwnMacros", R"(
 #define ASSERT(x)
 #define likely(x) (x)

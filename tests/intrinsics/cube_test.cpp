@@ -100,9 +100,9 @@ void expect_product(const Kernel& kernel, Random& random, const Product& p) {
   kernel.launch(1, c, a, b, bias, Numbers{p.m, p.n, p.k, p.a_transposed, p.b_transposed, p.start});
 
   const auto decoded = [&](const Image& image, size_t lines, bool lines_adjacent) {
-    std::vector<double> values;
+    std::vector<double> values(lines * p.k);
     for (size_t i = 0; i < lines * p.k; ++i) {
-      values.push_back(p.element(image, lines_adjacent ? i % p.k * lines + i / p.k : i));
+      values[i] = p.element(image, lines_adjacent ? i % p.k * lines + i / p.k : i);
     }
     return values;
   };

@@ -2,6 +2,7 @@
 
 // The CPU twin mode: a launch that needs no acl, and returns when the kernel has ended.
 
+#include <errno.h>
 #include <kernel_operator.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,17 @@ extern const char __ascjit_host_twin;
 
 /// The vendor's twin must be told a kernel's type. Here the kernel's code gives it.
 enum class KernelMode : uint8_t { AIV_MODE, AIC_MODE, MIX_MODE, MIX_AIC_1_1 };
+
+/// C11's, which the vendor's header brings with it and glibc lacks.
+inline int memcpy_s(void* dst, size_t room, const void* src, size_t bytes) {
+  if (dst == nullptr) return EINVAL;
+  if (src == nullptr || bytes > room) {
+    memset(dst, 0, room);
+    return src == nullptr ? EINVAL : ERANGE;
+  }
+  memmove(dst, src, bytes);
+  return 0;
+}
 
 namespace AscendC {
 

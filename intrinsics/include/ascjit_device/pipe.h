@@ -218,3 +218,7 @@ class LocalMemAllocator {
 };
 
 }  // namespace AscendC
+
+namespace ascjit::builtin {
+using AscendC::GetTPipePtr;  // NOLINT(misc-unused-using-decls): kernels also call it unqualified
+}
