@@ -41,6 +41,7 @@ using __ascjit_tiling = void;
 // On the device this sizes the tiling buffer. Ours is large enough for any struct.
 #define REGISTER_TILING_FOR_TILINGKEY(condition, type) static_assert(sizeof(type) != 0, condition)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
 #define GET_TILING_DATA_WITH_STRUCT(type, name, data) \
   auto name = ::ascjit::device::__ascjit_read_tiling<type>(data);
 #define GET_TILING_DATA(name, data) GET_TILING_DATA_WITH_STRUCT(__ascjit_tiling, name, data)
@@ -54,3 +55,4 @@ using __ascjit_tiling = void;
       ::ascjit::device::TilingMember<decltype(type::member)>>(data,                              \
                                                               __builtin_offsetof(type, member)); \
   auto& name = __ascjit_##name.value;
+// NOLINTEND(bugprone-macro-parentheses)
