@@ -5,6 +5,7 @@
 
 #include "intrinsics/runtime/global.h"
 #include "intrinsics/runtime/import.h"
+#include "intrinsics/simd/rows.h"
 
 namespace ascjit::runtime {
 namespace {
@@ -29,6 +30,12 @@ void fill(std::byte* to, std::size_t bytes, std::uint64_t element, std::size_t s
   const std::uint64_t pattern[] = {element, element, element, element,
                                    element, element, element, element};
   std::memcpy(to, pattern, bytes);
+}
+
+void copy_burst(const Core& core, std::byte* to, const std::byte* from, std::size_t bytes,
+                bool stream) {
+  if (bytes >= simd::long_copy_bytes) return core.loops().rows->copy(to, from, bytes, stream);
+  std::memcpy(to, from, bytes);
 }
 
 /// When `done` is not 0, `pad_value` is the right one already: the first element may be gone.
@@ -56,7 +63,7 @@ void copy_in(Core& core, std::uint32_t done, Address dst, const void* src,
   if (left + right != 0 && !abi::is_given(padding)) pad_value = core.pad_value;
   for (; bursts != 0; --bursts, to += local_pitch, from += global_pitch) {
     if (inside) {
-      std::memcpy(to + left + done, from + done, bytes - done);
+      copy_burst(core, to + left + done, from + done, bytes - done, false);
     } else {
       read_clipped(to + left + done, *buffer, from + done, bytes - done);
     }
@@ -81,7 +88,11 @@ void copy_out(Core& core, std::uint32_t done, Address src, void* dst, const abi:
   for (; bursts != 0; --bursts, from += local_pitch, to += global_pitch) {
     const std::uint64_t size =
         inside ? bytes - done : writable_part(*buffer, to + done, bytes - done);
-    write_global(core, to + done, from + done, size);
+    if (core.atomic == abi::Atomic::none) {
+      copy_burst(core, to + done, from + done, size, buffer->stream != 0);
+    } else {
+      write_global(core, to + done, from + done, size);
+    }
   }
 }
 

@@ -105,6 +105,22 @@ void normalize(float* dst, const float* x, std::size_t count, float centre, floa
   if (i < count) put(dst + i, at(i), count - i);
 }
 
+void copy(std::byte* to, const std::byte* from, std::size_t bytes, bool stream) {
+  constexpr std::size_t line = 64;
+  using Line = Vec<std::uint32_t, line / sizeof(std::uint32_t)>;
+  const std::size_t first = -reinterpret_cast<std::uintptr_t>(to) % line;
+  const std::size_t end = first + (bytes - first) / line * line;
+  if (first != 0) write(to, read<Line>(from));
+  if (stream) {
+    for (std::size_t i = first; i < end; i += line)
+      __builtin_nontemporal_store(read<Line>(from + i), reinterpret_cast<Line*>(to + i));
+  } else {
+#pragma unroll 4
+    for (std::size_t i = first; i < end; i += line) write(to + i, read<Line>(from + i));
+  }
+  if (end != bytes) write(to + bytes - line, read<Line>(from + bytes - line));
+}
+
 }  // namespace
 
 constinit const RowLoops row_loops = {.largest = extreme<true>,
@@ -112,6 +128,7 @@ constinit const RowLoops row_loops = {.largest = extreme<true>,
                                       .sum = sum,
                                       .squares = squares,
                                       .exponentiate = exponentiate,
-                                      .normalize = normalize};
+                                      .normalize = normalize,
+                                      .copy = copy};
 
 }  // namespace ascjit::simd::ASCJIT_LEVEL

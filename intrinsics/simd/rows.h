@@ -6,6 +6,9 @@
 
 namespace ascjit::simd {
 
+/// From about here memcpy may use string instructions, which are slower on data in the caches.
+inline constexpr std::size_t long_copy_bytes = 1024;
+
 /// Sums add in one order on every level. A NaN wins an extreme.
 struct RowLoops {
   float (*largest)(const float* x, std::size_t count);
@@ -18,6 +21,8 @@ struct RowLoops {
   /// dst = (x - centre) * scale * gamma + beta. `beta` may be null.
   void (*normalize)(float* dst, const float* x, std::size_t count, float centre, float scale,
                     const float* gamma, const float* beta);
+  /// Copies `long_copy_bytes` or more, to a place apart. With `stream`, past the CPU's caches.
+  void (*copy)(std::byte* to, const std::byte* from, std::size_t bytes, bool stream);
 };
 
 }  // namespace ascjit::simd
