@@ -178,7 +178,8 @@ class Rows : public testing::TestWithParam<Isa> {
   }
   /// Runs `check` on odd shapes of each type, with rows padded to blocks, or to `unit` elements.
   template <class Check>
-  void on_shapes(const Check& check, std::vector<DType> dtypes = {f16, f32}, uint32_t unit = 0) {
+  void on_shapes(const Check& check, const std::vector<DType>& dtypes = {f16, f32},
+                 uint32_t unit = 0) {
     for (const DType dtype : dtypes) {
       for (const auto& [rows, width] :
            {std::pair{1U, 1U}, {17U, 7U}, {5U, 64U}, {3U, 83U}, {2U, 1001U}}) {
