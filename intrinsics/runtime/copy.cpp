@@ -59,6 +59,7 @@ void copy_in(Core& core, std::uint32_t done, Address dst, const void* src,
   const std::uint64_t span = span_of(bursts, bytes, global_pitch);
   const bool inside = check_global(core, *buffer, from, span, Access::read);
 
+  core.next_tile = from + span;
   const bool repeats_first = left + right == 0 && done == 0;
   if (left + right != 0 && !abi::is_given(padding)) pad_value = core.pad_value;
   for (; bursts != 0; --bursts, to += local_pitch, from += global_pitch) {

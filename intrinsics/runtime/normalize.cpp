@@ -58,7 +58,7 @@ void softmax(Core& core, const abi::SoftmaxCall* call) {
     float* y = dst.target(row);
     float top = finished ? old_tops.get(row) : loops.largest(x, width);
     if (update) top = std::max(top, old_tops.get(row));
-    float sum = loops.exponentiate(y, x, width, top);
+    float sum = loops.exponentiate(y, x, width, top, core.next_tile + row * width * sizeof(float));
     if (finished) sum = old_sums.get(row);
     if (update) {
       const float shrink = std::exp(old_tops.get(row) - top);
@@ -119,9 +119,10 @@ void normalize(Core& core, const abi::NormCall* call) {
   for (std::size_t row = 0; row < rows; ++row) {
     const float* x = src.read(row);
     const float mean = betas ? loops.sum(x, width) / count : 0;
-    const float variance = loops.squares(x, width, mean) / count;
+    const std::byte* ahead = core.next_tile + row * width * sizeof(float);
+    const float variance = loops.squares(x, width, mean, ahead) / count;
     const float scale = 1 / std::sqrt(variance + call->epsilon);
-    loops.normalize(dst.target(row), x, width, mean, scale, gamma, beta);
+    loops.normalize(dst.target(row), x, width, mean, scale, gamma, beta, ahead + width * sizeof(float) / 2);
     dst.write(row, dst.target(row));
     means.set(row, mean);
     spreads.set(row, call->inverse ? scale : variance);

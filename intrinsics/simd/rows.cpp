@@ -15,6 +15,9 @@ constexpr std::size_t partials = 64;
 
 Floats get(const float* from) { return Floats::load_unaligned(from); }
 
+/// Into the second-level cache, as the first is full of the rows at hand.
+void prefetch(const std::byte* address) { __builtin_prefetch(address, 0, 2); }
+
 /// Stores the first `count` lanes, or all.
 void put(float* to, Floats x, std::size_t count) {
   if (count >= width) return x.store_unaligned(to);
@@ -79,15 +82,17 @@ float sum(const float* x, std::size_t count) {
   return fold(count, 0, add, [&](std::size_t i, std::size_t) { return get(x + i); });
 }
 
-float squares(const float* x, std::size_t count, float centre) {
+float squares(const float* x, std::size_t count, float centre, const std::byte* ahead) {
   return fold(count, 0, add, [&](std::size_t i, std::size_t) {
+    prefetch(ahead + i * sizeof(float) / 2);
     const Floats distance = get(x + i) - Floats(centre);
     return distance * distance;
   });
 }
 
-float exponentiate(float* dst, const float* x, std::size_t count, float top) {
+float exponentiate(float* dst, const float* x, std::size_t count, float top, const std::byte* ahead) {
   return fold(count, 0, add, [&](std::size_t i, std::size_t left) {
+    prefetch(ahead + i * sizeof(float));
     const Floats power = exp(get(x + i) - Floats(top));
     put(dst + i, power, left);
     return power;
@@ -95,8 +100,9 @@ float exponentiate(float* dst, const float* x, std::size_t count, float top) {
 }
 
 void normalize(float* dst, const float* x, std::size_t count, float centre, float scale,
-               const float* gamma, const float* beta) {
+               const float* gamma, const float* beta, const std::byte* ahead) {
   const auto at = [&](std::size_t i) {
+    prefetch(ahead + i * sizeof(float) / 2);
     const Floats scaled = (get(x + i) - Floats(centre)) * Floats(scale) * get(gamma + i);
     return beta != nullptr ? scaled + get(beta + i) : scaled;
   };
