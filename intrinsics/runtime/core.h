@@ -74,7 +74,8 @@ class Core : public abi::Core {
   std::uint32_t position = 0;  ///< Among the Job's blocks.
   abi::Site site = abi::here;  ///< Of the call being served.
   std::uint64_t pad_value = 0;
-  const std::byte* next_tile = nullptr;  ///< A guess, for prefetching: where the last copy in ended.
+  const std::byte* next_tile =
+      nullptr;                      ///< A guess, for prefetching: where the last copy in ended.
   simd::LaneMask compare_mask = 0;  ///< The register that Compare and SetCmpMask fill.
   std::uint64_t last_sum = 0;       ///< See __ascjit_accumulator.
   std::uint64_t last_extreme = 0;

@@ -122,7 +122,8 @@ void normalize(Core& core, const abi::NormCall* call) {
     const std::byte* ahead = core.next_tile + row * width * sizeof(float);
     const float variance = loops.squares(x, width, mean, ahead) / count;
     const float scale = 1 / std::sqrt(variance + call->epsilon);
-    loops.normalize(dst.target(row), x, width, mean, scale, gamma, beta, ahead + width * sizeof(float) / 2);
+    loops.normalize(dst.target(row), x, width, mean, scale, gamma, beta,
+                    ahead + width * sizeof(float) / 2);
     dst.write(row, dst.target(row));
     means.set(row, mean);
     spreads.set(row, call->inverse ? scale : variance);

@@ -90,7 +90,8 @@ float squares(const float* x, std::size_t count, float centre, const std::byte* 
   });
 }
 
-float exponentiate(float* dst, const float* x, std::size_t count, float top, const std::byte* ahead) {
+float exponentiate(float* dst, const float* x, std::size_t count, float top,
+                   const std::byte* ahead) {
   return fold(count, 0, add, [&](std::size_t i, std::size_t left) {
     prefetch(ahead + i * sizeof(float));
     const Floats power = exp(get(x + i) - Floats(top));

@@ -18,7 +18,8 @@ struct RowLoops {
   /// The sum of (x - centre)^2.
   float (*squares)(const float* x, std::size_t count, float centre, const std::byte* ahead);
   /// dst = e^(x - top). Returns their sum.
-  float (*exponentiate)(float* dst, const float* x, std::size_t count, float top, const std::byte* ahead);
+  float (*exponentiate)(float* dst, const float* x, std::size_t count, float top,
+                        const std::byte* ahead);
   /// dst = (x - centre) * scale * gamma + beta. `beta` may be null.
   void (*normalize)(float* dst, const float* x, std::size_t count, float centre, float scale,
                     const float* gamma, const float* beta, const std::byte* ahead);
