@@ -12,8 +12,8 @@
 #include <thread>
 #include <vector>
 
-#include "bench/harness/caches.h"
 #include "bench/harness/clock.h"
+#include "engine/types/caches.h"
 
 // One core needs its widest loads to keep the memory system busy.
 #ifdef __x86_64__

@@ -6,9 +6,9 @@
 #include <map>
 #include <utility>
 
-#include "bench/harness/caches.h"
 #include "bench/suite/run.h"
 #include "bench/suite/workload.h"
+#include "engine/types/caches.h"
 
 namespace ascjit::suite {
 namespace {
@@ -22,8 +22,8 @@ std::size_t elements(const Case& kernel_case, std::string_view size) {
   if (size == "l3") return std::size_t{1} << 20;
   // Only the inputs count, as a streamed output takes no room in the cache.
   const std::size_t bytes = (kernel_case.form == Form::binary ? 2 : 1) * size_of(kernel_case.dtype);
-  return std::clamp(std::bit_ceil(4 * bench::last_level_cache_bytes() / bytes),
-                    std::size_t{16} << 20, std::size_t{128} << 20);
+  return std::clamp(std::bit_ceil(4 * last_level_cache_bytes() / bytes), std::size_t{16} << 20,
+                    std::size_t{128} << 20);
 }
 
 struct Result {

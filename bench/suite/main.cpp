@@ -8,8 +8,8 @@
 #include <iostream>
 #include <iterator>
 
-#include "bench/harness/caches.h"
 #include "bench/suite/run.h"
+#include "engine/types/caches.h"
 
 namespace ascjit::suite {
 namespace {
@@ -114,7 +114,7 @@ std::string describe_machine(const Run& run) {
   const Engine engine;
   std::string text = "Hardware: " + cpu_name() + ", " + std::to_string(engine.threads()) +
                      " CPUs, " + std::string(name_of(engine.isa())) + ", " +
-                     std::to_string(bench::last_level_cache_bytes() >> 20) +
+                     std::to_string(last_level_cache_bytes() >> 20) +
                      " MiB of last-level cache.\nMemory bandwidth";
   const char* separator = ": ";
   for (const unsigned threads : run.threads) {

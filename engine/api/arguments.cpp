@@ -1,13 +1,12 @@
 #include "engine/api/arguments.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 #include <optional>
 #include <sstream>
 
 #include "engine/api/names.h"
+#include "engine/types/caches.h"
 
 namespace ascjit::engine {
 namespace {
@@ -80,21 +79,16 @@ void store_value(const Signature& kernel, const Parameter& parameter, const Arg&
   std::memcpy(out, memory->data, parameter.size);
 }
 
-std::uint64_t last_level_cache_bytes() {
-  for (const int level : {_SC_LEVEL3_CACHE_SIZE, _SC_LEVEL2_CACHE_SIZE}) {
-    if (const long bytes = sysconf(level); bytes > 0) return bytes;
-  }
-  return std::uint64_t{32} << 20;
-}
-
 }  // namespace
 
 /// A store that bypasses the cache saves reading its line first. That pays for a large output of a
 /// launch that overflows the cache anyway, unless it is an input too, whose lines are read already.
 void choose_streams(std::span<runtime::Region> regions) {
-  static const std::uint64_t cache = last_level_cache_bytes();
   std::uint64_t total = 0;
   for (const runtime::Region& region : regions) total += region.readable;
+  constexpr std::uint64_t smallest_cache = 1 << 20;  // spares small launches the look-up
+  if (total <= smallest_cache) return;
+  static const std::uint64_t cache = last_level_cache_bytes();
   if (total <= cache) return;
   for (runtime::Region& region : regions) {
     const auto overlaps = [&](const runtime::Region& other) {

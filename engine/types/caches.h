@@ -5,9 +5,10 @@
 #include <fstream>
 #include <string>
 
-namespace ascjit::bench {
+namespace ascjit {
 
 /// The largest cache that the first CPU can use, or a typical size if the system does not say.
+/// sysconf will not do: it gives the sum over a whole socket, even to a virtual machine.
 inline std::size_t last_level_cache_bytes() {
   std::size_t largest = 0;
   for (int index = 0;; ++index) {
@@ -20,4 +21,4 @@ inline std::size_t last_level_cache_bytes() {
   return largest != 0 ? largest : std::size_t{32} << 20;
 }
 
-}  // namespace ascjit::bench
+}  // namespace ascjit
