@@ -3,11 +3,11 @@
 #include <ascjit/arg.h>
 #include <ascjit/signature.h>
 
+#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <map>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "intrinsics/intrinsics.h"
 
@@ -23,7 +23,7 @@ class Arguments {
   Arguments(const Signature& kernel, std::span<const Arg> args, const Constants& constants);
 
   void* const* pointers() const { return pointers_.data(); }
-  std::span<runtime::Region> regions() { return regions_; }
+  std::span<runtime::Region> regions() { return {regions_.data(), regions_.size()}; }
 
  private:
   /// Aligned for any parameter.
@@ -31,9 +31,13 @@ class Arguments {
     std::byte bytes[alignof(std::max_align_t)];
   };
 
-  std::vector<Cell> values_;
-  std::vector<void*> pointers_;
-  std::vector<runtime::Region> regions_;
+  /// The usual few need no allocation.
+  template <class T>
+  using List = boost::container::small_vector<T, 12>;
+
+  List<Cell> values_;
+  List<void*> pointers_;
+  List<runtime::Region> regions_;
 };
 
 /// Marks the buffers whose stores should bypass the cache.

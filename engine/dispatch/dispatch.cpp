@@ -1,9 +1,11 @@
 #include "engine/dispatch/dispatch.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <new>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "intrinsics/crew.h"
@@ -23,7 +25,9 @@ constexpr Nanoseconds worth_waking = 20us;
 class Shares final : public Pool::Work {
  public:
   Shares(runtime::Launch& launch, std::uint32_t first, unsigned seats)
-      : launch_(launch), runs_(seats) {
+      : launch_(launch),
+        many_(seats > few_.size() ? seats : 0),
+        runs_(many_.empty() ? few_.data() : many_.data(), seats) {
     const std::uint32_t count = launch.job().blocks - first;
     for (unsigned seat = 0; seat < seats; ++seat) {
       runs_[seat].next.store(first + count * seat / seats, std::memory_order_relaxed);
@@ -61,7 +65,10 @@ class Shares final : public Pool::Work {
   };
 
   runtime::Launch& launch_;
-  std::vector<Run> runs_;
+  /// Beside the rest for a few threads, which saves an allocation and a fetch from another core.
+  std::array<Run, 8> few_;
+  std::vector<Run> many_;
+  std::span<Run> runs_;
 };
 
 /// Lets helpers into a crew, and adds up their time in blocks.

@@ -39,13 +39,6 @@ void leave_cpu(int cpu) {
     sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
-/// The mutex is held for a few instructions, so sleeping on it would cost far more than waiting.
-std::unique_lock<std::mutex> lock_soon(std::mutex& mutex) {
-  std::unique_lock lock(mutex, std::defer_lock);
-  if (!spin_until([&] { return lock.try_lock(); })) lock.lock();
-  return lock;
-}
-
 /// The host's asynchronous signals should reach its own threads.
 void block_host_signals() {
   sigset_t signals;
@@ -63,73 +56,85 @@ unsigned usable_cpus() {
   return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
-Pool::Invitation::Invitation(Pool& pool, Work& work, unsigned helpers)
-    : pool_(pool), work_(work), wanted_(helpers) {
-  {
-    const auto lock = lock_soon(pool_.mutex_);
-    pool_.start_helpers(helpers);
-    pool_.open_.push_back(this);
-    pool_.caller_cpu_ = sched_getcpu();
+Pool::Invitation::Invitation(Pool& pool, Work& work, unsigned helpers) : seats_(helpers) {
+  pool.start_helpers(helpers);
+  for (Offer& offer : pool.offers_) {
+    Work* none = nullptr;
+    if (!offer.work.compare_exchange_strong(none, &work)) continue;
+    offer_ = &offer;
+    offer.left.store(0, std::memory_order_relaxed);
+    offer.caller_cpu.store(sched_getcpu(), std::memory_order_relaxed);
+    offer.free_seats = helpers;
+    pool.wake(helpers);
+    break;
   }
-  ++pool_.invitations_;
-  for (unsigned i = 0; i < helpers; ++i) pool_.invited_.notify_one();
 }
 
 Pool::Invitation::~Invitation() {
-  {
-    const auto lock = lock_soon(pool_.mutex_);
-    std::erase(pool_.open_, this);
+  if (offer_ == nullptr) return;
+  const std::uint32_t joined =
+      seats_ - (offer_->free_seats != 0 ? offer_->free_seats.exchange(0) : 0);
+  if (!spin_until([&] { return offer_->left == joined; })) {
+    for (std::uint32_t left = offer_->left; left != joined; left = offer_->left)
+      offer_->left.wait(left);
   }
-  const auto all_left = [&] { return left_ == joined_; };
-  if (spin_until(all_left)) return;
-  for (std::uint32_t seen = pool_.departures_; !all_left(); seen = pool_.departures_) {
-    pool_.departures_.wait(seen);
-  }
+  offer_->work.store(nullptr, std::memory_order_release);
 }
 
 Pool::~Pool() {
-  {
-    const std::scoped_lock lock(mutex_);
-    stopping_ = true;
-  }
-  ++invitations_;
-  invited_.notify_all();
+  stopping_ = true;
+  wake(threads_);
   for (std::thread& helper : helpers_) helper.join();
 }
 
 void Pool::start_helpers(unsigned count) {
+  if (started_ >= count) return;
+  const std::scoped_lock lock(mutex_);
   try {
     while (helpers_.size() < count) helpers_.emplace_back([this] { serve(); });
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the caller does the work
   }
+  started_ = helpers_.size();
+}
+
+void Pool::wake(unsigned count) {
+  const std::uint32_t sleepers = sleepers_;
+  if (sleepers == 0) return;
+  ++alarms_;
+  if (count >= sleepers) return alarms_.notify_all();
+  while (count-- != 0) alarms_.notify_one();
+}
+
+bool Pool::help_once() {
+  for (Offer& offer : offers_) {
+    std::uint32_t seat = offer.free_seats;
+    while (seat != 0 && !offer.free_seats.compare_exchange_weak(seat, seat - 1)) relax();
+    if (seat == 0) continue;
+    leave_cpu(offer.caller_cpu.load(std::memory_order_relaxed));
+    offer.work.load()->help(seat);
+    ++offer.left;
+    offer.left.notify_all();
+    return true;
+  }
+  return false;
 }
 
 void Pool::serve() {
   pthread_setname_np(pthread_self(), "ascjit");
   block_host_signals();
-  std::unique_lock lock(mutex_);
+  const auto is_wanted = [&] {
+    return stopping_ ||
+           std::ranges::any_of(offers_, [](const Offer& offer) { return offer.free_seats != 0; });
+  };
   while (!stopping_) {
-    if (open_.empty()) {
-      const std::uint32_t seen = invitations_;
-      const int caller_cpu = caller_cpu_;
-      lock.unlock();
-      leave_cpu(caller_cpu);
-      const bool news = spin_until([&] { return invitations_ != seen; });
-      lock = lock_soon(mutex_);
-      if (!news && open_.empty() && !stopping_) invited_.wait(lock);
-      continue;
-    }
-    Invitation& invitation = *open_.front();
-    const unsigned seat = ++invitation.joined_;
-    if (seat == invitation.wanted_) open_.erase(open_.begin());
-    const int caller_cpu = caller_cpu_;
-    lock.unlock();
-    leave_cpu(caller_cpu);
-    invitation.work_.help(seat);
-    ++invitation.left_;  // the invitation may be gone after this
-    ++departures_;
-    departures_.notify_all();
-    lock = lock_soon(mutex_);
+    if (help_once()) continue;
+    leave_cpu(offers_[0].caller_cpu.load(std::memory_order_relaxed));
+    if (spin_until(is_wanted)) continue;
+    // An invitation either sees this sleeper, or is seen by it.
+    const std::uint32_t alarms = alarms_;
+    ++sleepers_;
+    if (!is_wanted()) alarms_.wait(alarms);
+    --sleepers_;
   }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <thread>
@@ -18,6 +18,8 @@ unsigned usable_cpus();
 /// Threads that help callers with their work. A caller works too, and never waits for a helper to
 /// become free. Helpers start when first wanted, and sleep when idle.
 class Pool {
+  struct Offer;
+
  public:
   /// How long an idle helper stays awake. Waking one costs several microseconds.
   static constexpr std::chrono::microseconds linger{100};
@@ -31,7 +33,8 @@ class Pool {
     ~Work() = default;
   };
 
-  /// Lets helpers join some work while it lives. Its end waits for those that did.
+  /// Lets helpers join some work while it lives. Its end waits for those that did. When
+  /// many are open at once, a further one gets no help.
   class Invitation {
    public:
     Invitation(Pool& pool, Work& work, unsigned helpers);
@@ -40,12 +43,8 @@ class Pool {
     ~Invitation();
 
    private:
-    friend class Pool;
-    Pool& pool_;
-    Work& work_;
-    unsigned wanted_;
-    unsigned joined_ = 0;  // under the pool's mutex
-    std::atomic<unsigned> left_{0};
+    Offer* offer_ = nullptr;
+    std::uint32_t seats_;
   };
 
   /// `threads` counts the caller.
@@ -57,19 +56,29 @@ class Pool {
   unsigned threads() const { return threads_; }
 
  private:
+  /// An open invitation. All that passes between the threads is in this one cache line, as each
+  /// further line costs a short launch a tenth of a microsecond.
+  struct alignas(64) Offer {
+    std::atomic<Work*> work{nullptr};  ///< Its owner's, until every helper has left.
+    std::atomic<std::uint32_t> free_seats{0};
+    std::atomic<std::uint32_t> left{0};
+    std::atomic<int> caller_cpu{-1};
+  };
+
   void start_helpers(unsigned count);
+  void wake(unsigned count);
+  /// Returns whether there was work.
+  bool help_once();
   void serve();
 
   unsigned threads_;
-  std::mutex mutex_;
-  std::condition_variable invited_;
-  std::vector<Invitation*> open_;
+  std::mutex mutex_;  ///< Guards `helpers_`.
   std::vector<std::thread> helpers_;
-  int caller_cpu_ = -1;  ///< Where the last invitation came from.
-  bool stopping_ = false;
-  /// These count invitations, and helpers that finished, for those that watch without the mutex.
-  alignas(64) std::atomic<std::uint32_t> invitations_{0};
-  alignas(64) std::atomic<std::uint32_t> departures_{0};
+  std::atomic<unsigned> started_{0};
+  std::atomic<bool> stopping_{false};
+  std::atomic<std::uint32_t> sleepers_{0};
+  std::atomic<std::uint32_t> alarms_{0};
+  std::array<Offer, 8> offers_;
 };
 
 }  // namespace ascjit::engine
