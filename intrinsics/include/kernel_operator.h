@@ -29,4 +29,6 @@
 #include <ascjit_device/system.h>
 #include <ascjit_device/tensor.h>
 #include <ascjit_device/tiling.h>
-#include <kernel_tiling/kernel_tiling.h>
+
+// In quotes, so that it is ours even if a project has a header of this name.
+#include "kernel_tiling/kernel_tiling.h"

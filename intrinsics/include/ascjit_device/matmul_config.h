@@ -3,7 +3,7 @@
 // Matmul's template arguments. Most settings tune how the device moves data, and change no result.
 
 #include <ascjit_device/base.h>
-#include <kernel_tiling/kernel_tiling.h>
+#include "../kernel_tiling/kernel_tiling.h"
 
 /// Names that kernels use both at global scope and in AscendC.
 namespace ascjit::matmul_config {

@@ -4,7 +4,7 @@
 
 #include <ascjit_device/functions.h>
 #include <ascjit_device/library_abi.h>
-#include <kernel_tiling/kernel_tiling.h>
+#include "../kernel_tiling/kernel_tiling.h"
 
 namespace ascjit::device {
 
