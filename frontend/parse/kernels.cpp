@@ -81,7 +81,8 @@ class Rules final : public clang::DynamicRecursiveASTVisitor {
     const clang::SourceLocation at = call->getExprLoc();
     const bool launched = launches_.contains(call->getRParenLoc());
     if (!Qualifiers(callee).kernel) {
-      if (launched)
+      // A program for the CPU twin may declare its kernel as a plain function.
+      if (launched && (callee->isDefined() || !callee->isExternC()))
         error(at, "%0 is not a __global__ function, so it cannot be launched") << callee;
       check_sides(at, *callee);
     } else if (Qualifiers(caller_).device_only()) {

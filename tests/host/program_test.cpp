@@ -142,6 +142,20 @@ TEST(Linking, AnUndefinedKernelIsNamedAtItsLaunch) {
   EXPECT_TRUE(reported_at(error, file.string(), 2, {"'k(int)' is used but never defined"}));
 }
 
+TEST(Linking, TheTwinModeTakesAKernelThatIsDeclaredPlainly) {
+  const TempDir folder;
+  const auto host = folder.write("a.cpp", R"(
+    #include "tikicpulib.h"
+    extern "C" void count(int* out);
+    int main() { int n = 0; ICPU_RUN_KF(count, 5, &n); return n; })");
+  const auto device = folder.write("b.cpp", R"(
+    #include "kernel_operator.h"
+    extern "C" __global__ __aicore__ void count(int* out) {
+      if (AscendC::GetBlockIdx() == 0) *out = AscendC::GetBlockNum();
+    })");
+  EXPECT_EQ(run_files({host, device}), 5);
+}
+
 TEST(Linking, ADoubleDefinitionIsNamed) {
   const TempDir folder;
   const auto error = error_from<CompileError>([&] {
