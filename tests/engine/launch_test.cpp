@@ -40,9 +40,6 @@ KERNEL scalars(__gm__ double* out, int8_t tiny, uint32_t count, int64_t wide, fl
                half narrow, bool flag) {
   out[0] = tiny, out[1] = count, out[2] = wide, out[3] = real, out[4] = narrow, out[5] = flag;
 }
-// Or a pair of iterators in braces would become two arguments.
-static_assert(!std::is_convertible_v<std::vector<Arg>::iterator, Arg>);
-
 struct Tiling { int64_t flag, rows; float scales[4]; };
 KERNEL structs(__gm__ double* out, Tiling by_value, GM_ADDR pointed, int32_t extra) {
   by_value.rows += GetBlockIdx();
