@@ -25,6 +25,10 @@ target_link_options(
   ascjit PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
   LINKER:--build-id LINKER:--gc-sections LINKER:-z,defs LINKER:-Bsymbolic-functions
   LINKER:--as-needed LINKER:--exclude-libs,ALL)
+# LLVM has over 100,000 relocations, which every start of a program reads.
+include(CheckLinkerFlag)
+check_linker_flag(CXX "LINKER:-z,pack-relative-relocs,--fatal-warnings" ASCJIT_HAS_RELR)
+target_link_options(ascjit PRIVATE $<$<BOOL:${ASCJIT_HAS_RELR}>:LINKER:-z,pack-relative-relocs>)
 set_target_properties(
   ascjit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                     LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)

@@ -1,4 +1,5 @@
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
@@ -16,6 +17,15 @@ constexpr std::size_t large_callee = 300;
 /// Inlining can reveal the target of an indirect call, which the next round takes.
 constexpr int max_rounds = 4;
 
+/// In our headers only the calls need their lines, which every inlining would otherwise copy.
+void forget_own_lines(llvm::Function& function) {
+  const llvm::DISubprogram* source = function.getSubprogram();
+  if (source == nullptr || !is_builtin(source->getFilename())) return;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (!llvm::isa<llvm::CallBase>(instruction)) instruction.setDebugLoc({});
+  }
+}
+
 /// Works from the leaves up, so that each function is tidied once and copied small.
 class Flattener {
  public:
@@ -24,6 +34,7 @@ class Flattener {
   /// Returns the function's size afterwards; nothing while it is in progress, which is recursion.
   std::optional<std::size_t> visit(llvm::Function& function) {
     if (const auto [found, fresh] = sizes_.try_emplace(&function); !fresh) return found->second;
+    forget_own_lines(function);
     for (int round = 0; round < max_rounds; ++round) {
       if (!inline_callees(function) && round > 0) break;
       passes_.tidy(function);

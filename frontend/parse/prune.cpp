@@ -94,6 +94,7 @@ class Splitter {
 
   Head head(std::size_t at) const {
     Head head;
+    Name condition = nullptr;
     while (!is(at, tok::equal, tok::l_brace, tok::semi, tok::colon, tok::kw_operator, tok::eof)) {
       const bool after_name =
           at != 0 && is(at - 1, tok::identifier, tok::greater, tok::greatergreater);
@@ -104,6 +105,10 @@ class Splitter {
       if (is(at, tok::identifier) && !tokens_[at].getIdentifierInfo()->isStr("final")) {
         head.name = tokens_[at].getIdentifierInfo();
       }
+      if (is(at, tok::l_square) && is(at + 4, tok::identifier) && is(at + 6, tok::identifier) &&
+          tokens_[at + 4].getIdentifierInfo()->isStr("only_with")) {
+        condition = tokens_[at + 6].getIdentifierInfo();  // [[ascjit::only_with(NAME)]]
+      }
       head.is_class |= is(at, tok::kw_struct, tok::kw_class, tok::kw_union);
       head.is_droppable_kind |= is(at, tok::kw_using, tok::kw_typedef, tok::kw_constexpr);
       head.must_stay |= is(at, tok::kw_virtual, tok::kw_friend, tok::kw_namespace, tok::comma,
@@ -113,6 +118,7 @@ class Splitter {
     }
     head.must_stay |= head.name == nullptr || is(at, tok::kw_operator) ||
                       (is(at, tok::l_paren) && is(at + 1, tok::star, tok::amp));
+    if (condition != nullptr) head.name = condition;
     head.end = at;
     return head;
   }

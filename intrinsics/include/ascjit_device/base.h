@@ -9,6 +9,10 @@
 #include <cstdint>
 #include <type_traits>
 
+/// Marks a rare overload of a common name. The frontend leaves it out of a source that does not
+/// mention `name`, and parses again with everything if that fails.
+#define ASCJIT_ONLY_WITH(name) [[ascjit::only_with(name)]]
+
 #ifndef GM_ADDR
 #define GM_ADDR __gm__ uint8_t*
 #endif

@@ -134,15 +134,18 @@ void aggregate(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>
 namespace AscendC {
 
 template <class T>
+ASCJIT_ONLY_WITH(Nd2NzParams)
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& params) {
   Jit::copy_to_nz(dst, Jit::anywhere(src), params);
 }
 template <class T>
+ASCJIT_ONLY_WITH(Nd2NzParams)
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Nd2NzParams& params) {
   Jit::copy_to_nz(dst, Jit::anywhere(src), params);
 }
 
 template <class T>
+ASCJIT_ONLY_WITH(Nz2NdParamsFull)
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2NdParamsFull& p) {
   static_assert(sizeof(T) == 2 || sizeof(T) == 4,
                 "the Atlas A2 copies from NZ to ND only with types of 16 and 32 bits");
@@ -168,6 +171,7 @@ void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCo
 }
 
 template <class T, class U>
+ASCJIT_ONLY_WITH(DataCopyEnhancedParams)
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& p,
               const DataCopyEnhancedParams& enhanced) {
   const Jit::Runs runs = {p.blockCount, p.blockLen, p.srcStride, p.dstStride};
@@ -187,11 +191,13 @@ void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCo
   Jit::aggregate(dst, src, runs, enhanced);
 }
 template <class T>
+ASCJIT_ONLY_WITH(DataCopyEnhancedParams)
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
               const DataCopyEnhancedParams& /*enhanced*/) {
   DataCopy(dst, src, params);
 }
 template <class T>
+ASCJIT_ONLY_WITH(DataCopyEnhancedParams)
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params,
               const DataCopyEnhancedParams& /*enhanced*/) {
   DataCopy(dst, src, params);

@@ -98,11 +98,13 @@ void copy_slice(const Dst& dst, const Src& src, const AscendC::SliceInfo* dst_sl
 namespace AscendC {
 
 template <class T>
+ASCJIT_ONLY_WITH(SliceInfo)
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const SliceInfo* dst_slices,
               const SliceInfo* src_slices, uint32_t dims = 1) {
   Jit::copy_slice(dst, src, dst_slices, src_slices, dims);
 }
 template <class T>
+ASCJIT_ONLY_WITH(SliceInfo)
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const SliceInfo* dst_slices,
               const SliceInfo* src_slices, uint32_t dims = 1) {
   Jit::copy_slice(dst, src, dst_slices, src_slices, dims);
