@@ -56,6 +56,7 @@ inline Angle angle_of(Floats x) {
   Doubles tail = size * (pieces[1] + pieces[2]);
   if (xsimd::any(xsimd::abs(x) > Floats(large))) [[unlikely]] {
     // Whole turns are dropped from each product. From 2^54 up, a double is nothing else.
+    // NOLINTNEXTLINE(misc-redundant-expression): 0, or NaN for an infinity
     Doubles sum = size - size;
 #pragma nounroll
     for (const double piece : pieces) {
