@@ -81,7 +81,20 @@ class Call {
 };
 
 /// A stack, as a launch's configuration is evaluated after its arguments, and may launch too.
-thread_local std::vector<Call> pending;
+struct Pending : std::vector<Call> {
+  /// The frontend refuses a direct call of a kernel, but cannot see one through a pointer.
+  ~Pending() {
+    const std::shared_ptr<Device> device = empty() ? nullptr : Device::current();
+    if (!device) return;
+    try {
+      throw ArgumentError("kernel " + back().kernel->signature().name +
+                          " was called, not launched, so it did not run");
+    } catch (const ArgumentError& error) {
+      device->record_failure(error);
+    }
+  }
+};
+thread_local Pending pending;
 thread_local std::optional<std::uint64_t> twin_tiling_key;
 const char twin_stream = 0;
 

@@ -156,6 +156,14 @@ TEST(Linking, TheTwinModeTakesAKernelThatIsDeclaredPlainly) {
   EXPECT_EQ(run_files({host, device}), 5);
 }
 
+TEST(Linking, AKernelThatIsCalledThroughAPointerFailsTheRun) {
+  const TempDir folder;
+  const auto file =
+      folder.write("a.cpp", "__global__ void k(int) {}\nint main() { auto* p = &k; p(1); }");
+  EXPECT_THAT(error_from<ArgumentError>([&] { run_files({file}); }).what(),
+              HasSubstr("kernel k was called, not launched"));
+}
+
 TEST(Linking, ADoubleDefinitionIsNamed) {
   const TempDir folder;
   const auto error = error_from<CompileError>([&] {
