@@ -75,9 +75,8 @@ std::string_view objection(const Group& group, const Call& call) {
 bool overlaps_itself(const Call& call) {
   const Call::Operand& dst = call.operands[0];
   return dst.bits != 0 && llvm::any_of(llvm::drop_begin(call.operands), [&](const auto& src) {
-           if (src.bits == 0) return false;
-           return src.address == dst.address ? src.bits != dst.bits
-                                             : surely_overlap(call, dst, call, src);
+           return src.bits != 0 && src.address != dst.address &&
+                  surely_overlap(call, dst, call, src);
          });
 }
 
