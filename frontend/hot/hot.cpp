@@ -1,5 +1,6 @@
 #include "frontend/hot/hot.h"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -52,6 +53,26 @@ void fold_constants(llvm::Function& entry, const hot::Trace& trace) {
   remove_dead_code(entry);
 }
 
+bool stores_vector(const llvm::BasicBlock* block) {
+  return llvm::any_of(*block, [](const llvm::Instruction& each) {
+    const auto* store = llvm::dyn_cast<llvm::StoreInst>(&each);
+    return store != nullptr && store->getValueOperand()->getType()->isVectorTy();
+  });
+}
+
+/// LLVM would unroll a loop over a few tiles. A CPU's prefetcher follows each load instruction, so
+/// copies of a vector loop that take turns on one stream can run at half the speed.
+void keep_outer_loops_rolled(llvm::Function& entry) {
+  const llvm::DominatorTree dominators(entry);
+  const llvm::LoopInfo loops(dominators);
+  for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    const bool has_nest = llvm::any_of(loop->getSubLoops(), [](const llvm::Loop* inner) {
+      return llvm::any_of(inner->blocks(), stores_vector);
+    });
+    if (has_nest) loop->setLoopAlreadyUnrolled();
+  }
+}
+
 }  // namespace
 
 void specialize(llvm::Function& entry, const Request& request, Passes& passes, Program& program) {
@@ -72,7 +93,7 @@ void specialize(llvm::Function& entry, const Request& request, Passes& passes, P
     }
     trace = hot::record(entry, request, program.kernels[0], program.types[0]);
     fold_constants(entry, trace);
-    hot::settle(plan.emplace(entry, trace, *request.launch));
+    hot::verify_plan(plan.emplace(entry, trace, *request.launch));
     if (request.launch->is_large()) hot::add_prefetches(*plan);
     for (const hot::Run& run : plan->runs) {
       for (llvm::CallInst* member : run.members) {
@@ -93,6 +114,7 @@ void specialize(llvm::Function& entry, const Request& request, Passes& passes, P
   remove_dead_code(entry);
   hot::drop_unread_state(entry);
   remove_dead_code(entry);
+  keep_outer_loops_rolled(entry);
   // A crash would name the wrong block.
   const bool may_crash = llvm::any_of(trace.events, [](const hot::Event& event) {
     return event.kind == hot::Event::Kind::global_store &&

@@ -137,7 +137,7 @@ std::optional<llvm::SmallVector<std::uint64_t>> levels_of(llvm::ArrayRef<Action*
 
 /// Simulates the launch, and restores each store and copy whose absence would change a result. Also
 /// finds the routes. Throws GiveUp.
-void settle(Plan& plan);
+void verify_plan(Plan& plan);
 
 /// For a plan whose stages are final.
 void add_prefetches(Plan& plan);

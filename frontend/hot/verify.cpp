@@ -548,7 +548,7 @@ void perform_all(Plan& plan) {
 
 }  // namespace
 
-void settle(Plan& plan) {
+void verify_plan(Plan& plan) {
   constexpr std::uint64_t budget_for_stages = 100'000'000;
   try {
     for (;; plan.budget.spend(10'000)) {
