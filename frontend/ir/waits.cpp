@@ -127,33 +127,26 @@ bool make_irregular_loops_pause(llvm::Function& function) {
   return true;
 }
 
-bool is_global_store(const llvm::Instruction& instruction) {
-  const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
-  return store != nullptr && may_be_global(store->getPointerOperand());
-}
-
 bool writes_global(const llvm::Instruction& instruction) {
+  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
+    return may_be_global(store->getPointerOperand());
+  }
   if (const auto* copy = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) {
     return may_be_global(copy->getRawDest());
   }
-  return is_global_store(instruction) || has_effect(instruction, abi::effect::writes_global) ||
+  return has_effect(instruction, abi::effect::writes_global) ||
          llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction);
 }
 
 /// Any access to global memory may be to a flag. So no write may overtake an earlier access, by
-/// fusion or in the CPU, and no read an earlier read. x86 keeps the order of reads itself.
+/// fusion or in the CPU, and no read an earlier read. On x86 these fences are no instructions.
 void order_accesses(llvm::Function& function) {
-  const bool reorders_reads = !function.getParent()->getTargetTriple().isX86();
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     if (instruction.isTerminator()) continue;
-    llvm::IRBuilder<> builder(&instruction);
-    if (is_global_store(instruction)) builder.CreateFence(llvm::AtomicOrdering::Release);
-    // After a copy out, so that it still fuses with the calls that compute its data.
-    builder.SetInsertPoint(instruction.getNextNode());
+    // After the access, so that a copy out still fuses with the calls that compute its data.
+    llvm::IRBuilder<> builder(instruction.getNextNode());
     if (writes_global(instruction)) builder.CreateFence(llvm::AtomicOrdering::Release);
-    if (reorders_reads && reads_global(instruction)) {
-      builder.CreateFence(llvm::AtomicOrdering::Acquire);
-    }
+    if (reads_global(instruction)) builder.CreateFence(llvm::AtomicOrdering::Acquire);
   }
 }
 

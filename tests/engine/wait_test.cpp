@@ -490,9 +490,19 @@ TEST(PollingKernels, KeepTheOrderOfFlagsAndData) {
     if (std::regex_search(line, match, event)) events += match.str(1) + match.str(2) + ' ';
   }
   EXPECT_THAT(events, HasSubstr("copy_out release copy_out"));
-  if (supported_isas().front() == Isa::neon) {
-    EXPECT_THAT(events, HasSubstr("acquire copy_in acquire"));
-  }
+  EXPECT_THAT(events, HasSubstr("acquire copy_in acquire"));
+}
+
+// In one loop, the flag would be written before the data's tail is read, and the other block could
+// refill the data too early.
+TEST(PollingKernels, ACopyInDoesNotFuseWithTheFlagThatAcknowledgesIt) {
+  const std::string code = code_of(R"(
+  while (shared[0] == 0) {}
+  DataCopy(ub, gm[4096], n);
+  Duplicate(ub[512], 1, 64);
+  DataCopy(gm[64], ub[512], 64);
+  out[0] = ub.GetValue(n - 1);)");
+  EXPECT_THAT(code, testing::ContainsRegex("@__ascjit_copy_in\\([^\n]*\n *fence acquire"));
 }
 
 }  // namespace
