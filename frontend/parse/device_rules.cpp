@@ -304,7 +304,7 @@ class DeviceRules final : public clang::DynamicRecursiveASTVisitor {
       if (!is_api) {
         check_pointer(pointers_.space_of(*parameter), *argument);
       } else if (name == "SetGlobalBuffer") {
-        const auto* cast = llvm::dyn_cast<clang::CStyleCastExpr>(argument->IgnoreParenImpCasts());
+        const auto* cast = llvm::dyn_cast<clang::CStyleCastExpr>(without_offset(*argument));
         if (cast != nullptr) check_pointer(pointers_.space_of(*cast), *cast->getSubExpr());
       } else if (deduces_from_scalar(name) && parameter->getType()->isArithmeticType() &&
                  parameter->getFunctionScopeIndex() <= 2) {

@@ -5,7 +5,17 @@
 
 #include <algorithm>
 
+#include "frontend/parse/diagnostics.h"
+
 namespace ascjit::frontend {
+
+const clang::Expr* without_offset(const clang::Expr& pointer) {
+  const clang::Expr* plain = pointer.IgnoreParenImpCasts();
+  const auto* sum = llvm::dyn_cast<clang::BinaryOperator>(plain);
+  if (sum == nullptr || !sum->isAdditiveOp() || !sum->getType()->isPointerType()) return plain;
+  const clang::Expr* left = sum->getLHS();
+  return without_offset(*(left->getType()->isPointerType() ? left : sum->getRHS()));
+}
 
 bool GmPointers::has_qualifier(std::size_t first, std::size_t last) const {
   const auto found = std::ranges::lower_bound(qualified_, first);
@@ -34,7 +44,8 @@ Space GmPointers::space_of(clang::QualType type, clang::SourceRange written) con
   const auto* alias = pointee->getAs<clang::TypedefType>();
   const bool may_hide = pointee->isPointerType() ||
                         pointee->getAs<clang::DecltypeType>() != nullptr ||
-                        (alias != nullptr && tokens_.covers(alias->getDecl()->getLocation()));
+                        (alias != nullptr && tokens_.covers(alias->getDecl()->getLocation()) &&
+                         !is_ours(*alias->getDecl()));
   return may_hide ? Space::unknown : Space::plain;
 }
 
@@ -55,17 +66,13 @@ Space GmPointers::space_of_result(const clang::FunctionDecl& function) const {
 }
 
 Space GmPointers::space_of(const clang::Expr& pointer) const {
-  const clang::Expr* plain = pointer.IgnoreParenImpCasts();
+  const clang::Expr* plain = without_offset(pointer);
   if (!plain->getType()->isPointerType()) return Space::unknown;
   if (const auto* cast = llvm::dyn_cast<clang::CStyleCastExpr>(plain)) {
     return space_of(cast->getTypeAsWritten(), {cast->getLParenLoc(), cast->getRParenLoc()});
   }
   if (const auto* cast = llvm::dyn_cast<clang::CXXNamedCastExpr>(plain)) {
     return space_of(cast->getTypeAsWritten(), cast->getAngleBrackets());
-  }
-  if (const auto* sum = llvm::dyn_cast<clang::BinaryOperator>(plain);
-      sum != nullptr && sum->isAdditiveOp()) {
-    return space_of(*(sum->getLHS()->getType()->isPointerType() ? sum->getLHS() : sum->getRHS()));
   }
   if (const auto* address = llvm::dyn_cast<clang::UnaryOperator>(plain);
       address != nullptr && address->getOpcode() == clang::UO_AddrOf) {

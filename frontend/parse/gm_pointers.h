@@ -16,6 +16,9 @@ namespace ascjit::frontend {
 /// What a pointer's declaration says about the memory that it points to.
 enum class Space : std::uint8_t { unknown, global, plain };
 
+/// The `p` of `(p + i) - j`.
+const clang::Expr* without_offset(const clang::Expr& pointer);
+
 class GmPointers {
  public:
   /// `qualified` has the positions that follow a `__gm__`, sorted.

@@ -95,6 +95,8 @@ const Refusal refusals[] = {
 {"DroppedGm", "drops __gm__", "float* p = f + 1; *p = 1", "auto p = f; __gm__ const float* q = p; *p = q[1]"},
 {"GmCastAway", "drops __gm__", "*f = *reinterpret_cast<int*>(u)", "*f = *reinterpret_cast<__gm__ int*>(u)"},
 {"GmCastAwayForATensor", "drops __gm__", "GlobalTensor<int>().SetGlobalBuffer((int*)u)", "GlobalTensor<int>().SetGlobalBuffer((__gm__ int*)u)"},
+{"GmCastAwayFromHalf", "drops __gm__", "GlobalTensor<half>().SetGlobalBuffer((half*)u)", "using G = __gm__ half; GlobalTensor<half>().SetGlobalBuffer((G*)u)"},
+{"GmCastAwayBeforeAnOffset", "drops __gm__", "GlobalTensor<float>().SetGlobalBuffer(8 + (float*)u - 1, 8)", "GlobalTensor<half>().SetGlobalBuffer(8 + (__gm__ half*)u - 1, 8)"},
 {"ScalarOfAnotherType", "Muls with a scalar of type float for tensors of half", "LocalTensor<half> t; Muls(t, t, 0.5f, 16)", "LocalTensor<half> t; Muls<half>(t, t, 0.5f, 16), Adds(t, t, *h, 16)"},
 {"Waived", "to float", "*f = float(*u)", "*f = float(*u); // ascjit: allow compiler"},
 {"TakenBranch", "to float", "if constexpr (sizeof(T) == 4) *f = float(*u)", "if (sizeof(int) == 2) *f = plain(1)"},
