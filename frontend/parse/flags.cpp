@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <memory>
 
 #include "frontend/files.h"
@@ -19,26 +21,54 @@ namespace {
 
 std::string builtin(std::string_view path) { return std::string(builtin_root).append(path); }
 
-/// The flags that name the system's include folders, as Clang's driver finds them.
-std::vector<std::string> find_system_include_flags() {
+bool is_cxx_folder(llvm::StringRef path) { return path.contains("/c++/"); }
+
+/// The flags that name the system's include folders, as Clang's driver finds them. An empty
+/// `gcc_triple` leaves the choice of GCC to the driver.
+std::vector<std::string> ask_driver(const std::string& gcc_triple) {
   clang::DiagnosticOptions options;
   clang::IgnoringDiagConsumer silent;
   clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options, &silent, false);
   clang::driver::Driver driver("/usr/bin/clang++", host_triple(), diagnostics);
   driver.setCheckInputsExist(false);
-  driver.ResourceDir = builtin("clang");
-  const std::unique_ptr<clang::driver::Compilation> compilation(driver.BuildCompilation(
-      {"clang++", "--driver-mode=g++", "--no-default-config", "-fsyntax-only", "source.cpp"}));
+  std::vector arguments = {"clang++",       "--driver-mode=g++", "--no-default-config",
+                           "-nobuiltininc", "-fsyntax-only",     "source.cpp"};
+  const std::string choice = "--gcc-triple=" + gcc_triple;
+  if (!gcc_triple.empty()) arguments.push_back(choice.c_str());
+  const std::unique_ptr<clang::driver::Compilation> compilation(driver.BuildCompilation(arguments));
 
   std::vector<std::string> flags;
   if (!compilation || compilation->getJobs().empty()) return flags;
   const auto& all = compilation->getJobs().begin()->getArguments();
+  std::ptrdiff_t after_cxx = 0;
   for (std::size_t i = 0; i + 1 < all.size(); ++i) {
-    if (std::string_view(all[i]).starts_with("-internal-")) {
-      flags.insert(flags.end(), {all[i], all[i + 1]});
+    if (!std::string_view(all[i]).starts_with("-internal-")) continue;
+    flags.insert(flags.end(), {all[i], all[i + 1]});
+    if (is_cxx_folder(all[i + 1])) after_cxx = std::ssize(flags);
+  }
+  // Debian's driver would name its package's copy, which the machine need not have.
+  flags.insert(flags.begin() + after_cxx, {"-internal-isystem", builtin("clang/include")});
+  return flags;
+}
+
+bool has_cxx_folder(const std::vector<std::string>& flags) {
+  return std::ranges::any_of(flags, is_cxx_folder);
+}
+
+/// The driver knows GCC under a fixed list of triples, which lacks openEuler's and others.
+std::vector<std::string> find_system_include_flags() {
+  std::vector<std::string> known = ask_driver({});
+  if (has_cxx_folder(known)) return known;
+  const llvm::Triple host(host_triple());
+  for (const char* folder : {"/usr/lib/gcc", "/usr/lib64/gcc"}) {
+    std::error_code absent;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+      const std::string name = entry.path().filename();
+      if (llvm::Triple(name).getArch() != host.getArch()) continue;
+      if (auto flags = ask_driver(name); has_cxx_folder(flags)) return flags;
     }
   }
-  return flags;
+  return known;
 }
 
 const std::vector<std::string>& system_include_flags() {
@@ -59,6 +89,8 @@ std::vector<std::string> system_include_dirs() {
   std::erase_if(dirs, [](const std::string& flag) { return flag.starts_with('-'); });
   return dirs;
 }
+
+bool has_system_cxx_headers() { return has_cxx_folder(system_include_flags()); }
 
 std::vector<std::string> compiler_flags(const Request& request, Library library, abi::Side side) {
   std::vector<std::string> flags = {

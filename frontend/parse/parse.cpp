@@ -16,7 +16,6 @@
 #include <span>
 #include <utility>
 
-#include "frontend/parse/advice.h"
 #include "frontend/parse/budget.h"
 #include "frontend/parse/coverage.h"
 #include "frontend/parse/device_rules.h"
@@ -24,6 +23,7 @@
 #include "frontend/parse/flags.h"
 #include "frontend/parse/gm_pointers.h"
 #include "frontend/parse/gm_variables.h"
+#include "frontend/parse/hints.h"
 #include "frontend/parse/host_code.h"
 #include "frontend/parse/kernels.h"
 #include "frontend/parse/launch_arguments.h"
@@ -250,7 +250,8 @@ class Action final : public clang::ASTFrontendAction {
 
     explain_undeclared_names(reports, sema, typos, request_.chip());
     repairs_.host_code.explain(reports, tokens_.users);
-    if (api_ == Api::whole) advise_on_calls(reports, sema);
+    if (api_ == Api::whole) add_call_hints(reports, sema);
+    add_source_hints(reports, request_.role);
   }
 
   std::vector<clang::FunctionDecl*> make_entries(clang::Sema& sema) {
@@ -328,10 +329,8 @@ class Action final : public clang::ASTFrontendAction {
 
 /// ascjit installs with no compiler, so the machine may have no headers at all.
 void note_lack_of_system_headers(std::span<Report> reports) {
-  const auto is_cxx = [](const std::string& dir) { return dir.find("/c++/") != std::string::npos; };
   for (Report& report : reports) {
-    if (report.missing_header().empty() || std::ranges::any_of(system_include_dirs(), is_cxx))
-      continue;
+    if (report.missing_header().empty() || has_system_cxx_headers()) continue;
     report.add_note(
         "this machine has no C++ headers, which host code and most of the standard library need; "
         "install your distribution's g++");

@@ -1,6 +1,7 @@
 """The installed tree, used from outside the checkout after being moved, and the docs' examples."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -84,13 +85,27 @@ def test_it_compiles_in_a_root_that_holds_nothing_else(ascjit, prefix):
     assert Path("root/z").read_bytes() == b"\x00\x40" * 16384
 
     Path("root/main.cpp").write_text("#include <iostream>\nint main() {}")
-    done = subprocess.run(
-        ["unshare", "--map-root-user", "--root=root", "/opt/bin/ascjit", "exec", "main.cpp"],
-        env={"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": f"/{folder}"},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 3 and "this machine has no C++ headers" in done.stderr, done.stderr
+
+    def errors_of_exec():
+        done = subprocess.run(
+            ["unshare", "--map-root-user", "--root=root", "/opt/bin/ascjit", "exec", "main.cpp"],
+            env={"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": f"/{folder}"},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 3, done.stderr
+        return done.stderr
+
+    assert "this machine has no C++ headers" in errors_of_exec()
+
+    # A GCC under a triple that Clang does not know.
+    gcc = Path(f"root/usr/lib/gcc/{platform.machine()}-openEuler-linux/12")
+    headers = Path("root/usr/include/c++/12")
+    for made in gcc, headers, Path("root/usr/bin"):
+        made.mkdir(parents=True, exist_ok=True)
+    (gcc / "crtbegin.o").touch()
+    (headers / "iostream").write_text("#error the header was found\n")
+    assert "the header was found" in errors_of_exec()
     shutil.rmtree("root")
 
 

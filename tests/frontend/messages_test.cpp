@@ -115,6 +115,31 @@ TEST(StandardLibrary, ASourceThatFailsWithEitherGetsOnlyItsRealErrors) {
   EXPECT_THAT(only_error("y1 = nothing;", "#include <cmath>\nint y1;"), HasSubstr("'nothing'"));
 }
 
+TEST(Hints, NameTheMissingIncludeOnce) {
+  for (const char* source : {"void f(GM_ADDR x, GM_ADDR y);", "using namespace AscendC;",
+                             "AscendC::TPipe a;\nAscendC::TPipe b;"}) {
+    const std::string text =
+        error_from<CompileError>([&] { shared_engine().compile(source); }).what();
+    const std::string hint = R"(is #include "kernel_operator.h" missing?)";
+    EXPECT_THAT(text, HasSubstr(hint));
+    EXPECT_EQ(text.find(hint), text.rfind(hint));
+  }
+}
+
+TEST(Hints, SayWhoDefinesAnOperatorsTypes) {
+  EXPECT_THAT(only_error("LocalTensor<DTYPE_X> x;"), HasSubstr("-D DTYPE_X=half"));
+}
+
+TEST(Hints, PointOutFullWidthPunctuation) {
+  const auto refusal = [](const char* source) -> std::string {
+    return error_from<CompileError>([&] { shared_engine().compile(source); }).what();
+  };
+  for (const char* source : {"void f()；", "int a，b;", "int a【2】;", "auto s = “a”;"}) {
+    EXPECT_THAT(refusal(source), HasSubstr("full-width punctuation"));
+  }
+  EXPECT_THAT(refusal("int a = 2 × 3;"), Not(HasSubstr("full-width")));
+}
+
 TEST(Encodings, WideOnesGetOneShortMessage) {
   const auto widened = [](std::string text, bool big_endian) {
     for (const char c : std::string("// A header\nint x;\n")) {

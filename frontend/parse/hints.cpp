@@ -1,14 +1,16 @@
-#include "frontend/parse/advice.h"
+#include "frontend/parse/hints.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/Basic/DiagnosticLex.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Sema/Sema.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <llvm/ADT/StringSet.h>
 
 #include <algorithm>
 #include <string>
@@ -183,9 +185,35 @@ void name_other_chips(Report& error) {
   }
 }
 
+/// Whether the error is about the punctuation of a Chinese input method: curly quotes, CJK symbols
+/// or full-width forms.
+bool is_about_wide_punctuation(const Report& error) {
+  unsigned code = 0;
+  if ((error.id != diag::err_character_not_allowed &&
+       error.id != diag::err_character_not_allowed_identifier) ||
+      llvm::StringRef(error.name).getAsInteger(16, code)) {
+    return false;
+  }
+  return (code >= 0x2018 && code <= 0x201D) || (code >= 0x3001 && code <= 0x301F) ||
+         (code >= 0xFF01 && code <= 0xFF5E);
+}
+
+/// Empty if there is none.
+std::string source_hint(const Report& error, Role role) {
+  if (is_about_wide_punctuation(error)) return "this is full-width punctuation; type it in ASCII";
+  const std::string name = error.undeclared_name();
+  if (name == "AscendC" || name == "GM_ADDR") return R"(is #include "kernel_operator.h" missing?)";
+  if (name.starts_with("DTYPE_") && role != Role::operator_kernel) {
+    return fmt::format(
+        "an operator project's build defines {0}; define it, as in -D {0}=half, or use 'ascjit op'",
+        name);
+  }
+  return {};
+}
+
 }  // namespace
 
-void advise_on_calls(std::vector<Report>& reports, clang::Sema& sema) {
+void add_call_hints(std::vector<Report>& reports, clang::Sema& sema) {
   clang::DiagnosticsEngine& engine = sema.getDiagnostics();
   const bool can_instantiate = !engine.hasFatalErrorOccurred() && sema.TUScope != nullptr;
   engine.setSuppressAllDiagnostics(true);
@@ -198,6 +226,14 @@ void advise_on_calls(std::vector<Report>& reports, clang::Sema& sema) {
     }
   }
   engine.setSuppressAllDiagnostics(false);
+}
+
+void add_source_hints(std::vector<Report>& reports, Role role) {
+  llvm::StringSet<> given;
+  for (Report& report : reports) {
+    std::string hint = source_hint(report, role);
+    if (!hint.empty() && given.insert(hint).second) report.add_note(std::move(hint));
+  }
 }
 
 }  // namespace ascjit::frontend
