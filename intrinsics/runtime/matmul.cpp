@@ -399,16 +399,24 @@ void write_tile(Core& core, const MatmulCall& call, const MatmulState& state) {
                state.columns);
 }
 
-/// An object whose slot was taken by a later object starts with a new state.
-MatmulState& state_of(MatmulStates& states, std::uint32_t given) {
-  const std::uint32_t object = given != 0 ? given : ++states.objects;
-  MatmulState& state = states.slots[object % states.slots.size()];
-  if (state.object != given || given == 0) {
-    state.object = object;
-    state.shape = {};
-    state.rows = state.columns = 0;
+/// An object with no slot takes the least recently used one, and starts with a new state.
+MatmulState& state_of(MatmulStates& states, const MatmulCall& call) {
+  const bool is_new = call.object == 0;
+  const std::uint32_t object = is_new ? ++states.objects : call.object;
+  auto* state = std::ranges::find(states.slots, object, &MatmulState::object);
+  const bool is_kept = state != states.slots.end();
+  if (!is_new && !is_kept && (call.step == Step::write_tile || call.accumulate)) {
+    fail("has lost its tile\nascjit keeps the tiles of only the last {} objects that were used",
+         states.slots.size());
   }
-  return state;
+  if (!is_kept) state = std::ranges::min_element(states.slots, {}, &MatmulState::last_use);
+  if (is_new || !is_kept) {
+    state->object = object;
+    state->shape = {};
+    state->rows = state->columns = 0;
+  }
+  state->last_use = ++states.uses;
+  return *state;
 }
 
 }  // namespace
@@ -435,7 +443,7 @@ std::uint32_t calls::matmul(Core& core, const MatmulCall* given) {
     if (call.m != 0 && call.n != 0) multiply_all(core, call);
     return call.object;
   }
-  MatmulState& state = state_of(core.matmuls, call.object);
+  MatmulState& state = state_of(core.matmuls, call);
   call.step == Step::write_tile ? write_tile(core, call, state) : multiply_tile(core, call, state);
   return state.object;
 }

@@ -198,6 +198,19 @@ TEST(MatmulPlaces, ATailDoesNotShortenTheRowsOfALocalResult) {
   }
 }
 
+std::string other_objects(int count, const std::string& after_each) {
+  return "for (int i = 0; i < " + std::to_string(count) +
+         "; ++i) { Matmul<M, M, M> other; other.Init(&t); other.SetTensorA(a);"
+         "other.SetTensorB(a); other.Iterate();" +
+         after_each + "}";
+}
+
+TEST(MatmulObjects, OneInUseKeepsItsTileWhileOthersComeAndGo) {
+  const std::string body =
+      ready + operands + "mm.Iterate();" + other_objects(40, "mm.GetTensorC(c, 1);");
+  EXPECT_THAT(run(small_kernel(body), 1), Each(2 * 40 * 16));
+}
+
 TEST(MatmulErrors, NothingLeavesItsMemory) {
   const std::string local = "LocalTensor<float>(TPosition::VECIN, 196608 - 512, 128)";
   const std::pair<std::string, std::string> cases[] = {
@@ -209,6 +222,7 @@ TEST(MatmulErrors, NothingLeavesItsMemory) {
       {operands + "mm.SetTail(16, 16, 0); mm.IterateAll(c);", "16 by 16 by 0"},
       {operands + "mm.GetTensorC(c);", "must follow an Iterate"},
       {operands + "mm.Iterate(true);", "enPartialSum"},
+      {operands + "mm.Iterate();" + other_objects(16, "") + "mm.GetTensorC(c);", "last 16 objects"},
       {"mm.IterateAll(c);", "needs SetTensorA"},
   };
   for (const auto& [body, words] : cases) {

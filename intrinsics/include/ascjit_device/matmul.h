@@ -6,13 +6,11 @@
 #include <ascjit_device/copy.h>
 #include <ascjit_device/matmul_callbacks.h>
 #include <ascjit_device/matmul_config.h>
+#include <ascjit_device/matmul_registration.h>
+#include <ascjit_device/matmul_tensor.h>
 #include <ascjit_device/pipe.h>
 #include <ascjit_device/system.h>
 #include <ascjit_device/tensor.h>
-
-#if __NPU_ARCH__ == 3510
-#include <ascjit_device/reg/formats.h>
-#endif
 
 #ifdef ASCJIT_CHECKED
 #include <intrinsics/abi/matmul_tiling.h>
@@ -24,60 +22,6 @@
 #endif
 
 namespace ascjit::device {
-
-constexpr bool matmul_gives(Type in, Type out) {
-  if (in == Type::i8 || in == Type::i4) {
-    return out == Type::i32 || out == Type::f16 || out == Type::i8;
-  }
-  return is_floating(in) && (out == Type::f32 || out == in || (out == Type::i8 && in != Type::f32));
-}
-
-#if __NPU_ARCH__ != 3510
-template <class T>
-inline constexpr const uint16_t* decoding_of = nullptr;
-#endif
-
-/// The type that a product takes T as.
-template <class T>
-inline constexpr Type factor_type = decoding_of<T> != nullptr ? Type::f16 : type_of<T>();
-
-/// Where one of Matmul's matrices starts.
-class MatmulTensor {
- public:
-  MatmulTensor() = default;
-  template <class T>
-  MatmulTensor(const AscendC::GlobalTensor<T>& tensor, bool transposed = false)
-      : matrix_{tensor.address_, tensor.buffer_, 0, type_of<__remove_cv(T)>(), transposed} {
-    decode<__remove_cv(T)>();
-  }
-  template <class T>
-  MatmulTensor(const AscendC::LocalTensor<T>& tensor, bool transposed = false)
-      : matrix_{nullptr, nullptr, 0, type_of<T>(), transposed}, view_(tensor.address_) {
-    decode<T>();
-  }
-
-  bool is_set() const { return matrix_.type != Type::none; }
-
-  /// For a call that is about to be made.
-  template <bool may_be_local = true>
-  Matrix take() const {
-    Matrix matrix = matrix_;
-    if (may_be_local && is_set() && matrix.buffer == nullptr) matrix.local = address_of(view_);
-    return matrix;
-  }
-
- private:
-  template <class T>
-  void decode() {
-    if constexpr (decoding_of<T> != nullptr) {
-      matrix_.type = Type::u8;
-      matrix_.decoding = decoding_of<T>;
-    }
-  }
-
-  Matrix matrix_;
-  AscendC::TBuffAddr view_;
-};
 
 /// `on_cube` says that the kernel's own code runs on the cube core. Otherwise the device's cube
 /// core serves a vector core's requests, and here that vector core does the work.
@@ -654,31 +598,6 @@ class MatmulObject {
   uint32_t batches_ = 0, batches_taken_ = 0;  ///< Of the last IterateNBatch.
 };
 
-#ifdef ASCENDC_CUBE_ONLY
-inline constexpr bool cube_only = true;
-#else
-inline constexpr bool cube_only = false;
-#endif
-
-/// Initialises some objects, each of which may be followed by its tiling.
-template <class Object, class Next = decltype(nullptr), class... More>
-void register_matmuls(Object& object, Next&& next = nullptr, More&&... more) {
-  ASCJIT_IF_STRICT(if (!cube_only) matmul_flags() += 2);
-  if constexpr (__is_convertible(Next, const AscendC::tiling::TCubeTiling*)) {
-    object.Init(next);
-    if constexpr (sizeof...(More) != 0) register_matmuls(more...);
-  } else {
-    object.Init();
-    register_matmuls(next, more...);
-  }
-}
-
-/// Whether this is a cube core that would only serve the vector cores' requests.
-inline bool serves_matmuls() {
-  imply_type(cube_only ? KernelType::cube : KernelType::mixed_1_2);
-  return !cube_only && !runs_on(Side::vector);
-}
-
 }  // namespace ascjit::device
 
 namespace AscendC {
@@ -693,21 +612,6 @@ class Matmul : public Jit::MatmulObject<Jit::cube_only, A, B, C, Bias, config, C
 
 }  // namespace AscendC
 
-namespace ascjit::builtin {
-using AscendC::GetSysWorkSpacePtr;  // kernels hand it to the macro below unqualified
-}
-
 namespace matmul {
 using namespace AscendC;  // NOLINT(google-build-using-namespace): the API's earlier home
 }
-
-// The pipe and the workspace carry the device's requests. There are none here.
-/// Initialises Matmul objects, each followed by a pointer to its TCubeTiling. `workspace` is
-/// GetSysWorkSpacePtr(). It comes before InitBuffer, and on a cube core it returns from the
-/// function.
-#define REGIST_MATMUL_OBJ(pipe, workspace, ...)                                       \
-  static_cast<void>(pipe);                                                            \
-  ::ascjit::device::expect_system_workspace<!::ascjit::device::cube_only>(workspace); \
-  if (::ascjit::device::serves_matmuls()) return;                                     \
-  ::ascjit::device::register_matmuls(__VA_ARGS__)
-#define REGIST_CUBE_OBJ REGIST_MATMUL_OBJ
