@@ -90,11 +90,12 @@ bool pads_plainly(abi::Padding padding, std::uint32_t bytes) {
 }
 
 [[gnu::cold, gnu::noinline]] void warn_of_empty_copy(const Core& core, std::uint64_t bytes) {
-  core.warn(Warning::empty_copy,
-            fmt::format(
-                "moves nothing: it is given {} bytes, and rounds that down to whole blocks of 32\n"
-                "use DataCopyPad, which takes any length",
-                bytes));
+  core.warn(
+      Warning::empty_copy,
+      fmt::format("moves nothing: it is given {} bytes, and rounds that down to whole data blocks "
+                  "of 32\n"
+                  "use DataCopyPad, which takes any length",
+                  bytes));
 }
 
 /// Whether a copy does nothing on this core. See calls.def for `gap`.

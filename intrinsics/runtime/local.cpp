@@ -31,7 +31,7 @@ void refuse(const Core& core, const LocalRange& range, bool ub_only) {
   }
   fault.message = fmt::format(
       "{} at local address {}, which is not {}-byte aligned\n"
-      "it is {} bytes past a boundary; index a local tensor by whole blocks",
+      "it is {} bytes past a boundary; index a local tensor by whole data blocks",
       verb, offset, range.alignment, offset % range.alignment);
   constexpr abi::Feature unaligned = abi::Feature::unaligned_operands;
   if (ub_only && range.alignment == abi::block_bytes &&

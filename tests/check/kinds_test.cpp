@@ -96,7 +96,7 @@ const Twins bounds[] = {
   DataCopy(y[$[1018$|1016$]], a, 8);  // here)"},
 {"FarRead", "global-bounds", error, {"argument 'px', which has 4096"}, R"(
   DataCopy(a, x[$[1024$|960$]], 64);  // here)"},
-{"PartOfABlock", "granule", error, {"16 bytes", "only 0 move", "DataCopyPad"}, R"(
+{"PartOfABlock", "granule", error, {"16 bytes", "data blocks", "only 0 move", "DataCopyPad"}, R"(
   Load(a, 8);
   $[DataCopy(y, a, 4)$|DataCopyPad(y, a, DataCopyExtParams{1, 16, 0, 0, 0})$];  // here)"},
 {"PartOfACompare", "granule", warning, {"repeats of 64"}, R"(
@@ -193,6 +193,9 @@ const Twins queues[] = {
   auto t = in.AllocTensor<float>();  // there
   $[$|in.FreeTensor(t);$]
   in.FreeTensor(in.AllocTensor<float>());  // here)"},
+{"NeverEnqueued", "", error, {"queue empty", "is an EnQue missing?"}, R"(
+  $[$|in.EnQue(in.AllocTensor<float>());$]
+  in.FreeTensor(in.DeQue<float>());  // here)"},
 {"NeverDequeued", "queue", warning, {"no DeQue"}, R"(
   in.EnQue(in.AllocTensor<float>());  // here
   $[$|in.FreeTensor(in.DeQue<float>());$])"},

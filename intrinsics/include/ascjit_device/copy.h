@@ -78,7 +78,7 @@ inline Bursts whole_blocks(uint64_t bytes, uint32_t granule = block_bytes) {
   const uint64_t dropped = bytes % granule;
   if constexpr (checked) {
     expect(dropped == 0, Check::granule,
-           "is given {} bytes, which are not whole blocks of 32, so only {} move\n"
+           "is given {} bytes, which are not whole data blocks of 32, so only {} move\n"
            "use DataCopyPad, which takes any length",
            static_cast<int64_t>(bytes), static_cast<int64_t>(bytes - dropped));
   }

@@ -103,7 +103,9 @@ struct QueueState {
   }
 
   uint32_t pop() {
-    require(length != 0, "finds the queue empty, so the device would wait forever");
+    require(length != 0,
+            "finds the queue empty, so the device would wait forever\n"
+            "is an EnQue missing?");
     const uint32_t slot = static_cast<uint8_t>(line) - 1U;
     line >>= 8;
     --length;
