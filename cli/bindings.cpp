@@ -30,8 +30,10 @@ std::string how_to_bind(const Parameter& parameter) {
     return fmt::format("--zeros {}=u8:{}", name, parameter.size);
   }
   if (!parameter.fields.empty()) return "--set " + name + ".FIELD=VALUE or --in " + name + "=FILE";
-  return "--in " + name + "=FILE, --out " + name +
-         "=FILE:DTYPE:SHAPE, --zeros, --random or --expect";
+  // An operator's tensors are not pointers, and take no --set.
+  const bool is_pointer = parameter.type.find('*') != std::string::npos;
+  return fmt::format("--in {0}=FILE, --out {0}=FILE:DTYPE:SHAPE, --zeros, --random or --expect{1}",
+                     name, is_pointer ? "; if it is unused, --set " + name + "=null" : "");
 }
 
 }  // namespace
@@ -311,6 +313,10 @@ bool Bindings::check(Report& report, bool quietly) const {
     const Comparison result = compare(*expected.slot->array, expected.array, tolerance_);
     if (!quietly || !result.passed()) {
       report.comparison(expected.slot->parameter.name, expected.file, result);
+    }
+    if (!result.passed() && expected.slot->raw && !expected.slot->has_fields) {
+      report.hint(fmt::format("'{}' was compared as bytes; give its type, as in {}:f16",
+                              expected.slot->parameter.name, expected.file.string()));
     }
     passed = passed && result.passed();
   }

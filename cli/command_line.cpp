@@ -2,6 +2,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <functional>
 #include <map>
 
@@ -77,11 +78,10 @@ void add_source_options(CLI::App& command, Options& o) {
   add.list("-I", "FOLDER", "Look for headers here too", o.compile.include_dirs);
   add.value("--tiling-key", "N", "The key that TILING_KEY_IS tests (default 0)",
             [&](Text t) { o.compile.tiling_key = parse_count(t, 0, UINT64_MAX); });
-  std::vector<std::string> socs;
-  for (const Soc& soc : known_socs()) socs.emplace_back(soc.name);
-  add.value("--soc", "NAME", "The modelled chip: " + join(socs) + " (default: the first)",
+  const std::string default_soc(known_socs().front().name);
+  add.value("--soc", "NAME", "The chip to model (default " + default_soc + ")",
             [&](Text t) { o.engine.soc = t; });
-  add.flag("--as-device", "Behave as the card and its compiler would",
+  add.flag("--as-device", "Apply the device's rules and precision",
            [&] { o.engine.as_device = true; });
 }
 
@@ -90,13 +90,13 @@ void add_compiler_options(CLI::App& command, Options& o) {
   const Section add(command, "Compiling");
   add.value("--isa", "LEVEL", "baseline, sse2, avx2, avx512 or neon (default: this CPU's best)",
             [&](Text t) { o.engine.isa = isa_from(t); });
-  add.flag("-g,--debug", "Tell gdb and perf of the source's lines; fuses nothing",
+  add.flag("-g,--debug", "Add debug information for gdb and perf; turns fusion off",
            [&] { o.compile.debug = true; });
   add.value("-O", "LEVEL", "0: as -g, and gdb can show every variable; 1 to 3: the default",
             [&](Text t) { o.compile.optimize = parse_count(t, 0, 3) != 0; });
   add.value("--timeout", "SECONDS", "End a compile, launch or host program that takes longer",
             [&](Text t) { o.timeout = std::chrono::duration<double>(parse_amount(t)); });
-  add.flag("--no-fuse", "Run every op and copy literally", [&] { o.compile.fuse = false; });
+  add.flag("--no-fuse", "Run each op and copy separately", [&] { o.compile.fuse = false; });
   add.value("--auto-specialize", "WHEN",
             "Compile again for a launch's sizes: hot (default), never or always",
             [&](Text t) { o.engine.auto_specialize = parse_auto_specialize(t); });
@@ -119,7 +119,7 @@ void add_engine_options(CLI::App& command, Options& o) {
   const Section add(command, "Launching");
   add.value("--threads", "N", "CPU threads (default 0: one for each CPU)",
             [&](Text t) { o.engine.threads = parse_count(t, 0, max_threads); });
-  add.value("--padding", "BYTES", "How far past a global buffer is forgiven (default 64)",
+  add.value("--padding", "BYTES", "Bytes allowed past a global buffer's end (default 64)",
             [&](Text t) { o.engine.padding_bytes = parse_count(t, 0, UINT64_MAX); });
 }
 
@@ -218,7 +218,7 @@ void add_test_options(CLI::App& command, Options& options) {
   add.value("--timeout", "SECONDS", "For a case that sets none (default 60; 0 for no limit)",
             [&](Text t) { o.timeout = parse_amount(t); });
   add.flag("--check", "Run every case under the checker", [&] { o.check = true; });
-  add.flag("--as-device", "Run every case as the card and its compiler would",
+  add.flag("--as-device", "Run every case with the device's rules and precision",
            [&] { o.as_device = true; });
   add.list("--allow", waiver_form, "Waive these findings in every checked case", o.waivers);
   add.flag("--list", "Name the cases and check their manifests; run none", [&] { o.list = true; });
@@ -260,6 +260,7 @@ void add_flags_options(CLI::App& command, Options& o) {
 /// last.
 const std::vector<std::string> kernel_only = {"--kernel", "--blocks", "--set", "--const",
                                               "--tiling-key"};
+const std::vector<std::string> project_only = {"--operator", "--attr"};
 
 void add_operator_options(CLI::App& command, Options& o, bool with_attributes) {
   const Section add(command, "For an operator project, given as a folder in place of FILE");
@@ -275,8 +276,7 @@ void classify_source(const CLI::App& command, Options& o) {
   if (command.get_option_no_throw("FILE") == nullptr) return;
   std::error_code ignored;
   o.project = command.get_name() == "op" || is_directory(o.source, ignored);
-  std::vector<std::string> unusable = {"--operator", "--attr"};
-  if (o.project) unusable = kernel_only;
+  std::vector<std::string> unusable = o.project ? kernel_only : project_only;
   if (o.project && command.get_name() == "compile") unusable.pop_back();
   for (Text name : unusable) {
     const CLI::Option* option = command.get_option_no_throw(name);
@@ -287,29 +287,55 @@ void classify_source(const CLI::App& command, Options& o) {
   }
 }
 
+/// Suggests the option that starts most like the first of the `unknown` words. May be empty.
+std::string suggest_option(const CLI::App& command, const std::vector<std::string>& unknown) {
+  if (unknown.empty() || !unknown.front().starts_with("--")) return {};
+  const std::string typed = unknown.front().substr(2);
+  std::string best;
+  std::size_t longest = 0;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_group().empty()) continue;  // hidden
+    for (Text name : option->get_lnames()) {
+      const std::size_t shared = std::ranges::mismatch(name, typed).in1 - name.begin();
+      if (shared <= longest || shared < std::min<std::size_t>(name.size(), 4)) continue;
+      longest = shared;
+      best = name;
+    }
+  }
+  return best.empty() ? "" : "; did you mean --" + best + "?";
+}
+
+/// CLI11's own message for a repeated option is hard to understand.
+std::string explain(const CLI::ParseError& error, const CLI::App& command) {
+  if (dynamic_cast<const CLI::ArgumentMismatch*>(&error) == nullptr) return error.what();
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->nonpositional() && option->count() > 1 &&
+        option->get_multi_option_policy() == CLI::MultiOptionPolicy::Throw) {
+      return option->get_name() + " is given more than once";
+    }
+  }
+  return error.what();
+}
+
 class CommandLine {
  public:
   CommandLine() {
     app_.get_formatter()->column_width(34);
     app_.require_subcommand(0, 1);
     app_.footer(
-        "Exit status: 0 fine, 1 result differs, 2 wrong usage or data file, 3 does not compile,\n"
-        "4 kernel fault or checker error.");
+        "Exit status: 0 success, 1 result differs, 2 wrong usage or data file,\n"
+        "3 does not compile, 4 kernel fault or checker error.");
     add_json_flag(app_);
     app_.add_flag_callback("--version", [] { throw CLI::CallForVersion(); }, "Print the version");
 
     add_kernel_options(add(app_, "run", "Compile a kernel and launch it", run));
-    CLI::App& checked =
-        add(app_, "check", "As run, and report what would go wrong on the device", check);
-    add_kernel_options(checked);
-    add_operator_options(checked, options_, /*with_attributes=*/true);
+    add_kernel_options(
+        add(app_, "check", "As run, and report what would go wrong on the device", check));
     CLI::App& timed = add(app_, "bench", "As run, timed on this CPU", benchmark);
     add_kernel_options(timed);
-    add_operator_options(timed, options_, /*with_attributes=*/true);
     add_bench_options(timed, options_.bench);
     CLI::App& project = add(app_, "op", "Run the operator of a project's folder", run);
     add_kernel_options(project);
-    add_operator_options(project, options_, /*with_attributes=*/true);
     project.get_option("FILE")->description("The folder that has op_host/ and op_kernel/");
     for (Text name : kernel_only) project.get_option(name)->group("");
 
@@ -341,12 +367,14 @@ class CommandLine {
     add(app_, "gdb-script", "Print the path of the script that shows tensors in gdb", gdb_script)
         .footer("Then: gdb -x \"$(ascjit gdb-script)\" --args ascjit run FILE -O0 ...");
 
-    CLI::App& cache = add(app_, "cache", "Look after the cache of compiled kernels", nullptr);
+    CLI::App& cache = add(app_, "cache", "Show or empty the cache of compiled kernels", nullptr);
     add(cache, "info", "Show its folder and size", cache_info);
     add(cache, "clear", "Empty it", cache_clear);
   }
 
   Status execute(std::span<char*> argv, Report& report) {
+    std::string help = "--help";
+    if (argv.size() > 1 && argv[1] == std::string_view("help")) argv[1] = help.data();
     argv = take_program_arguments(argv);
     try {
       app_.parse(static_cast<int>(argv.size()), argv.data());
@@ -358,10 +386,12 @@ class CommandLine {
       return Status::ok;
     } catch (const CLI::ExtrasError&) {
       // CLI11's own message has them backwards.
-      const std::string unknown = "unknown arguments: " + join(app_.remaining(true), " ");
+      const std::vector<std::string> words = app_.remaining(true);
+      const std::string unknown =
+          "unknown arguments: " + join(words, " ") + suggest_option(chosen(), words);
       refuse(commands_[&chosen()] == nullptr ? no_command() : unknown, report);
     } catch (const CLI::ParseError& error) {
-      refuse(error.what(), report);
+      refuse(explain(error, chosen()), report);
     } catch (const UsageError& error) {
       refuse(error.what(), report);
     }
@@ -382,6 +412,9 @@ class CommandLine {
       command->set_help_flag();
       command->remove_option(command->get_option("--json"));
     }
+    // A manifest's `run` is never of a project: that has become `op`.
+    CLI::App& launched = *app_.get_subcommand("run");
+    for (Text name : project_only) launched.remove_option(launched.get_option(name));
     try {
       app_.parse(static_cast<int>(argv.size()), argv.data());
     } catch (const CLI::ExtrasError&) {
@@ -430,6 +463,7 @@ class CommandLine {
     add_launch_options(command, options_);
     add_binding_options(command, options_.bindings);
     add_check_options(command, options_, /*with_trace=*/command.get_name() != "bench");
+    add_operator_options(command, options_, /*with_attributes=*/true);
   }
 
   /// The innermost command that was named.

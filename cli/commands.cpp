@@ -16,7 +16,10 @@ Status run(const Options& options, Report& report) {
   if (PageFile* page = report.page()) page->draft();
   launcher.launch(report);
   if (options.engine.check) report.say("check: no errors");
-  if (!launcher.bindings.check(report)) return Status::mismatch;
+  if (!launcher.bindings.check(report)) {
+    if (!options.engine.check) report.hint("run again with --check, which often finds the cause");
+    return Status::mismatch;
+  }
   launcher.bindings.save(report);
   return Status::ok;
 }

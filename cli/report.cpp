@@ -159,6 +159,10 @@ void Report::warn(const std::string& message) {
   diagnose({.severity = Severity::warning, .message = message});
 }
 
+void Report::hint(const std::string& message) {
+  if (!json_ && diagnosed_.insert(message).second) write(stderr, "ascjit: note: " + message + '\n');
+}
+
 void Report::note(const Diagnostic& note) {
   const std::string place = fmt::format("{}:{}", note.location.file, note.location.line);
   if (!diagnosed_.insert(place + note.check + (note.check.empty() ? note.message : "")).second) {

@@ -45,6 +45,8 @@ class Report {
   /// Each distinct diagnostic is reported once.
   void diagnose(const Diagnostic& diagnostic);
   void warn(const std::string& message);
+  /// What to try next. It is for a person, so --json drops it.
+  void hint(const std::string& message);
   /// See EngineOptions::on_note. finish() sums the notes up.
   void note(const Diagnostic& note);
   /// What a kernel printed.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 namespace ascjit::cli {
 namespace {
@@ -126,6 +127,16 @@ std::vector<std::string> split(std::string_view text, char separator) {
 
 std::string join(const std::vector<std::string>& items, std::string_view separator) {
   return fmt::to_string(fmt::join(items, separator));
+}
+
+void refuse_option(const std::string& option, const Error& error) {
+  const std::string text = option + ": " + error.what();
+  for (const auto& [wide, ascii] : {std::pair("：", ':'), {"，", ','}, {"＝", '='}, {"。", '.'}}) {
+    if (text.find(wide) == npos) continue;
+    throw UsageError(
+        fmt::format("{}\n  '{}' is full-width; did you mean '{}'?", text, wide, ascii));
+  }
+  throw UsageError(text);
 }
 
 }  // namespace ascjit::cli

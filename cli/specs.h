@@ -47,14 +47,17 @@ Arg parse_number(std::string_view text, DType dtype);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& items, std::string_view separator = ", ");
 
+/// Throws UsageError with `option`, then `error`, and a hint if either has a full-width separator.
+[[noreturn]] void refuse_option(const std::string& option, const Error& error);
+
 /// Runs `action`, and prefixes its UsageError or the binder's ArgumentError with `option`.
 auto in_option(const std::string& option, const auto& action) {
   try {
     return action();
   } catch (const UsageError& error) {
-    throw UsageError(option + ": " + error.what());
+    refuse_option(option, error);
   } catch (const ArgumentError& error) {
-    throw UsageError(option + ": " + error.what());
+    refuse_option(option, error);
   }
 }
 

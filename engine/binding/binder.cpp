@@ -108,6 +108,12 @@ std::size_t engine::find_parameter(const Signature& kernel, std::string_view nam
   const std::vector<Parameter>& parameters = kernel.parameters;
   const auto found = std::ranges::find(parameters, name, &Parameter::name);
   if (found != parameters.end()) return found - parameters.begin();
+  for (const Parameter& parameter : parameters) {
+    if (std::ranges::count(parameter.fields, name, &Field::name) == 0) continue;
+    throw ArgumentError(
+        fmt::format("kernel {0} has no parameter '{1}', but it has a field '{2}.{1}'", kernel.name,
+                    name, parameter.name));
+  }
   throw ArgumentError(fmt::format("kernel {} has no parameter '{}'; {}{}", kernel.name, name,
                                   parameters.empty() ? "it has none" : "its parameters are ",
                                   list_names(parameters, &Parameter::name)));

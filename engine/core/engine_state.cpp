@@ -30,8 +30,8 @@ Isa choose_isa(std::optional<Isa> wanted) {
 std::uint32_t choose_chip(const std::string& name) {
   if (name.empty()) return 0;
   if (const abi::Chip* chip = engine::chip_named(name)) return chip - abi::chips;
-  throw UsageError(fmt::format("unknown chip '{}'; the modelled ones are {}", name,
-                               engine::list_names(abi::chips, &abi::Chip::name)));
+  throw UsageError(fmt::format("unknown chip '{}'; the modelled ones include {}", name,
+                               engine::list_names(engine::chips_like(name), &abi::Chip::name)));
 }
 
 unsigned choose_threads(unsigned wanted) {

@@ -13,6 +13,8 @@ def test_version_and_help(ascjit):
     assert ascjit("--version").out == f"ascjit {ascjit.json('--version')['version']}\n"
     assert "compile" in ascjit("--help").out
     assert "--expect" in ascjit.json("run --help")["help"]
+    assert ascjit("help").out == ascjit("--help").out
+    assert ascjit("help cache info").out == ascjit("cache info --help").out
 
 
 @pytest.mark.parametrize("command", ["run", "bench", "compile"])
@@ -29,9 +31,11 @@ def test_every_option_is_in_the_manual(ascjit, command):
         ("walk", "'walk' is not a command"),
         ("cache", "info, clear"),
         ("run", "FILE"),
-        ("run ADD --speed 3", "unknown arguments: --speed 3"),
+        ("run ADD --speed 3", "unknown arguments: --speed 3\n"),
         ("run ADD --blocks 0x", "not a whole number"),
-        ("run ADD --blocks 1 --blocks 2", "--blocks"),
+        ("run ADD --blocks 1 --blocks 2", "--blocks is given more than once"),
+        ("run ADD --blockDim 8", "did you mean --blocks?"),
+        ("run ADD --soc-version=X", "did you mean --soc?"),
         ("run absent.cpp", "absent.cpp"),
         ("compile ADD --emit elf", "elf"),
     ],

@@ -76,6 +76,12 @@ def test_the_example_matches_numpy(ascjit, dtype):
     np.testing.assert_array_equal(np.load("z.npy"), dtype(0.5) * x + y, strict=True)
 
 
+def test_run_takes_a_project_too(ascjit):
+    np.save("x.npy", np.float32([1, 2]))
+    ascjit(f"run {EXAMPLE} --in x=x.npy --attr alpha=3 --out z=z.npy")
+    assert list(np.load("z.npy")) == [3, 6]
+
+
 def test_a_new_shape_in_a_new_process_compiles_nothing(ascjit):
     ascjit(f"op {EXAMPLE} --random x=f32:8")
     entries = ascjit.json("cache info")["cache"]["entries"]

@@ -116,6 +116,10 @@ def test_fields_change_a_struct_from_a_file(ascjit, kernel):
         ("bump --set n=ten", "'ten' is not a number"),
         ("bump --set n", "NAME="),
         ("bump --set x=1", "is no scalar"),
+        ("bump --set n=1", "if it is unused, --set x=null"),
+        ("by_value --set rows=1", "it has a field 'tiling.rows'"),
+        ("touch --zeros x=f16\uff1a8", "is full-width; did you mean ':'?"),
+        ("by_value --set tiling.shape=1\uff0c2", "is full-width; did you mean ','?"),
         ("bump --set n.a=1", "has no fields"),
         ("bump --zeros n=i32:1", "is a scalar"),
         ("bump --zeros x=f32:1 --set n=0", "f32"),
@@ -140,7 +144,8 @@ def test_fields_change_a_struct_from_a_file(ascjit, kernel):
         ("greet --threads -1", "--threads"),
         ("greet --rtol nan", "--rtol"),
         ("greet --isa mmx", "baseline"),
-        ("greet --soc Ascend1", "Ascend910B1"),
+        ("greet --soc Z80", "Ascend910B1, Ascend910_9362, Ascend950, Ascend310P3, Ascend310B1\n"),
+        ("greet --soc 310p", "include Ascend310P3, Ascend310P1\n"),
     ],
 )
 def test_wrong_arguments_are_explained(ascjit, line, cause):
@@ -156,6 +161,18 @@ def test_a_mismatch_says_how_many_and_where(ascjit):
     result = document["comparisons"][0]
     assert (document["status"], result["mismatches"], result["tail_only"]) == ("mismatch", 4, True)
     assert (result["first"]["position"], result["last"]["index"]) == ([3, 21], 99)
+
+
+def test_a_mismatch_says_what_to_try(ascjit):
+    np.float16([1]).tofile("x.bin")
+    np.float16([2]).tofile("y.bin")
+    line = "KERNELS --kernel touch --in x=x.bin --expect x=y.bin"
+    notes = ascjit(f"run {line}", status=1).err
+    assert "'x' was compared as bytes; give its type, as in y.bin:f16" in notes
+    assert "with --check" in notes
+    assert ascjit.json(f"run {line}", status=1)["diagnostics"] == []
+    assert ascjit(f"check {line}:f16", status=1).err == ""
+    assert ascjit("run KERNELS --kernel touch --in x=x.bin --expect x=x.bin").err == ""
 
 
 def test_tolerances_decide_the_verdict(ascjit):

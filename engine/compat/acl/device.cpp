@@ -7,11 +7,12 @@
 #include <utility>
 
 #include "engine/core/host_findings.h"
+#include "engine/support/fork.h"
 
 namespace ascjit::acl {
 namespace {
 
-std::mutex current_mutex;
+engine::Mutex current_mutex;
 std::shared_ptr<Device> current_device;
 /// Its streams may still be at work when the process ends.
 const std::shared_ptr<Device>* resident_device = nullptr;
@@ -57,8 +58,9 @@ bool Device::make_resident(const std::function<std::shared_ptr<Device>()>& make)
 }
 
 void Device::set_current(std::shared_ptr<Device> device) {
+  // The old device ends after the lock does, as it may wait for its streams.
   const std::scoped_lock lock(current_mutex);
-  current_device = std::move(device);
+  current_device.swap(device);
 }
 
 std::exception_ptr Device::wait_for(bool ending) {
