@@ -1,6 +1,7 @@
 """Converts the arguments that the native module does not accept directly, or reports why not."""
 
 import ctypes
+from collections.abc import Collection
 from typing import cast
 
 import numpy as np
@@ -25,6 +26,8 @@ def _plain(
         return number_of(value)
     if value is None and parameter.kind == "buffer":
         return None
+    if isinstance(value, int) and parameter.kind == "buffer":
+        raise Unfit(f"needs an array, or None if it is unused, but is given {describe(value)}")
     has_layout = parameter.fields and not parameter.read_indirectly
     if isinstance(value, np.ndarray) and value.dtype.names is not None and has_layout:
         if value.ndim == 0 or (parameter.kind == "struct" and value.size == 1):
@@ -54,6 +57,16 @@ class Converter:
             raise ArgumentError(
                 f"argument '{parameter.name}' ({parameter.type}) of kernel "
                 f"{self.signature.name} {problem}"
+            ) from None
+
+    def require_all(self, positional: int, named: Collection[str], fixed: Collection[str]) -> None:
+        """For a refused call. A missing argument shifts the later ones, so it is the real cause."""
+        rest = [parameter.name for parameter in self.signature.parameters[positional:]]
+        missing = [repr(name) for name in rest if name not in named and name not in fixed]
+        if missing and set(named) <= set(rest):
+            raise ArgumentError(
+                f"kernel {self.signature.name} is missing argument{'s' * (len(missing) > 1)} "
+                f"{', '.join(missing)}\n  it is {self.signature}"
             ) from None
 
     def freeze(self, name: str, value: object) -> bytes | int | float | None:

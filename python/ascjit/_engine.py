@@ -2,13 +2,14 @@
 
 import functools
 import math
+import os
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any, Unpack
 
 import ascjit._native as _native
 from ascjit._coverage import Coverage
-from ascjit._errors import CompileWarning, KernelWarning, UsageError, warn
+from ascjit._errors import CompileError, CompileWarning, KernelWarning, UsageError, warn
 from ascjit._kernel import Module
 from ascjit._notebook import isolates_by_default
 from ascjit._operator import Operator
@@ -118,6 +119,7 @@ class Engine:
         self._portable = {
             "threads": threads,
             "soc": soc,
+            "auto_specialize": auto_specialize,
             "check": check,
             "as_device": as_device,
             "padding_bytes": padding_bytes,
@@ -169,7 +171,12 @@ class Engine:
 
     def compile(self, source: str, **options: Unpack[CompileOptions]) -> Module:
         """Compiles kernel source, or finds it in the cache."""
-        return self._compiled(self._native.compile(source, native_options(options)))
+        try:
+            return self._compiled(self._native.compile(source, native_options(options)))
+        except CompileError as error:
+            if os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises for a long text)
+                error.add_note("compile takes the source's text; for a file, use compile_file")
+            raise
 
     def compile_file(self, file: StrPath, **options: Unpack[CompileOptions]) -> Module:
         return self._compiled(self._native.compile_file(file, native_options(options)))

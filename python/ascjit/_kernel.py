@@ -114,7 +114,7 @@ class Kernel:
         if not 1 <= count <= _MAX_BLOCKS:
             raise ArgumentError(
                 f"kernel {self.name} cannot be launched with {blocks!r} blocks; "
-                f"the range is 1 to {_MAX_BLOCKS}"
+                f"the count must be an int from 1 to {_MAX_BLOCKS}"
             )
         return Launcher(self, count)
 
@@ -152,14 +152,22 @@ class Launcher:
     def __call__(self, /, *args: object, **named: object) -> None:
         """Returns when every block has ended. Nothing is copied, and the GIL is released."""
         kernel = self.kernel
-        kernel._caller.launch(
-            self.blocks, args, named, kernel._constants, kernel._adapt, kernel._deliver
-        )
+        try:
+            kernel._caller.launch(
+                self.blocks, args, named, kernel._constants, kernel._adapt, kernel._deliver
+            )
+        except ArgumentError:
+            kernel._converter.require_all(len(args), named, kernel._constants)
+            raise
 
     def bind(self, /, *args: object, **named: object) -> "Call":
         """Converts the arguments once, to launch often or to benchmark."""
         kernel = self.kernel
-        call = kernel._caller.bind(self.blocks, args, named, kernel._constants, kernel._adapt)
+        try:
+            call = kernel._caller.bind(self.blocks, args, named, kernel._constants, kernel._adapt)
+        except ArgumentError:
+            kernel._converter.require_all(len(args), named, kernel._constants)
+            raise
         return Call(kernel, self.blocks, call)
 
 

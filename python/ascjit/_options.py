@@ -94,7 +94,10 @@ def native_options(given: CompileOptions) -> _native.CompileOptions:
     values: Mapping[str, Any] = given
     for name, value in values.items():
         if name not in known:
-            raise TypeError(f"'{name}' is not an option; those are {', '.join(known)}")
+            raise TypeError(
+                f"'{name}' is not an option; those are {', '.join(known)}. "
+                "Others, such as check and soc, go to ascjit.Engine(...)"
+            )
         try:
             if value is not None:
                 _set_option(options, name, value)

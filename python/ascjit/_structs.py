@@ -74,13 +74,21 @@ def _numbers(path: str, value: object) -> list[int | float]:
         raise Unfit(f"{problem} for field '{path}'") from None
 
 
+def _is_empty(value: object) -> bool:
+    """Whether it has only empty structs. A signature has no field for those, so any name passes."""
+    members = members_of(value)
+    return members is not None and all(map(_is_empty, members.values()))
+
+
 def _by_path(names: set[str], path: str, value: Any) -> Iterator[tuple[str, list[int | float]]]:
     """Flattens nested values into the paths and numbers that the library's binder takes."""
     if path in names or (path.endswith("]") and path.rpartition("[")[0] in names):
         yield path, _numbers(path, value)
         return
     members = members_of(value)
-    if members is not None and (not path or any(name.startswith(path + ".") for name in names)):
+    if members is not None and (
+        not path or _is_empty(value) or any(name.startswith(path + ".") for name in names)
+    ):
         for name, member in members.items():
             yield from _by_path(names, f"{path}.{name}" if path else str(name), member)
     elif _is_list(value) and any(name.startswith(path + "[") for name in names):

@@ -42,6 +42,8 @@ def test_options_reach_the_compiler(tmp_path):
 def test_wrong_options_are_refused_by_name():
     with pytest.raises(TypeError, match="'define' is not an option"):
         ascjit.compile(STORE, define={})
+    with pytest.raises(TypeError, match=r"'check' is not an option.*ascjit\.Engine"):
+        ascjit.compile(STORE, check=True)
     for options in (
         {"tiling_key": -1},
         {"headers": 3},
@@ -62,6 +64,20 @@ def test_wrong_options_are_refused_by_name():
             ascjit.Engine(**options)
     with pytest.raises(ascjit.UsageError, match=r"missing\.cpp"):
         ascjit.compile_file("missing.cpp")
+
+
+def test_a_file_name_given_as_source_points_to_compile_file(examples):
+    with pytest.raises(ascjit.CompileError) as raised:
+        ascjit.compile(str(examples / "add.cpp"))
+    assert "use compile_file" in raised.value.__notes__[0]
+
+
+def test_a_pickle_keeps_auto_specialize():
+    def restored(when):
+        return pickle.loads(pickle.dumps(ascjit.Engine(auto_specialize=when)))
+
+    # Pickles with the same options share an engine.
+    assert restored("never") is restored("never") is not restored("always")
 
 
 def test_an_engine_has_its_own_settings_and_cache(tmp_path):

@@ -83,7 +83,7 @@ INTS = np.zeros(8, np.int32)
         ((np.broadcast_to(INTS[:1], 8), 1), {}, "'x' .* not contiguous"),
         ((memoryview(INTS)[::2], 1), {}, "'x' .* not contiguous"),
         (([0, 0], 1), {}, "'x' .* needs an array .* list"),
-        ((3, 1), {}, "'x' .* needs an array"),
+        ((0, 1), {}, "'x' .* needs an array, or None"),
         ((np.timedelta64(3), 1), {}, "'x' .* needs an array"),
         ((np.int32(3), 1), {}, "'x' .* needs an array"),
         ((INTS, INTS), {}, "'n' .* needs a number"),
@@ -105,9 +105,16 @@ def test_a_wrong_argument_is_refused_by_name(kernels, args, named, words):
     assert not INTS.any()
 
 
+def test_a_missing_argument_is_reported_before_those_that_it_shifts(kernels):
+    launcher = kernels.kernel("bump")[1]
+    for call in (launcher, launcher.bind):
+        with pytest.raises(ascjit.ArgumentError, match="missing argument 'n'"):
+            call({"rows": 1})
+
+
 @pytest.mark.parametrize("blocks", [0, -1, 65536, 2**40, 1.0, (2, 2), None])
 def test_a_wrong_block_count_is_refused(add, blocks):
-    with pytest.raises(ascjit.ArgumentError, match="1 to 65535"):
+    with pytest.raises(ascjit.ArgumentError, match="must be an int from 1 to 65535"):
         add[blocks]
 
 

@@ -60,7 +60,7 @@ def test_a_struct_has_many_forms(kernels, name, tiling):
     ("tiling", "words"),
     [
         (GIVEN | {"cols": 1}, r"no field 'cols'; its fields are rows, scale, shape\[3\]"),
-        *((GIVEN | {"cols": value}, "no field 'cols'") for value in ({}, {"a": "b"}, "3", None)),
+        *((GIVEN | {"cols": value}, "no field 'cols'") for value in ({"a": "b"}, "3", None)),
         (GIVEN | {"extent": {"mid": 1}}, "no field 'extent.mid'"),
         (GIVEN | {"rows": -1}, "cannot hold the number -1 in field 'rows'"),
         (GIVEN | {"rows": "3"}, "needs a number.* for field 'rows'"),
@@ -113,6 +113,19 @@ def test_tiling_data_with_no_struct_is_declared_by_an_option(examples):
         z = np.zeros_like(x)
         kernel[2](x, None, z, None, {"length": 1000, "spare": [], "tile": 256, "alpha": 0.5})
         np.testing.assert_array_equal(z, x / 2)
+
+
+def test_a_member_may_be_an_empty_struct():
+    kernel = ascjit.compile("""
+        struct Empty {};
+        struct Nested { Empty inner; };
+        struct Outer { Empty empty; Nested nested; int n; };
+        __global__ __aicore__ void put(__gm__ int* out, Outer outer) { *out = outer.n; }
+        """).kernel()
+    out = np.zeros(1, np.int32)
+    for n, empty in enumerate([{}, dataclasses.make_dataclass("Empty", [])()], 1):
+        kernel[1](out, {"empty": empty, "nested": {"inner": empty}, "n": n})
+        assert out[0] == n
 
 
 def test_a_dict_for_plain_memory_says_what_to_do(kernels):

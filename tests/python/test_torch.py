@@ -1,4 +1,4 @@
-"""These run where PyTorch is installed. It is too large to install for them."""
+"""PyTorch's tensors as arguments. tests/torch/ runs these in the Python that has PyTorch."""
 
 import pytest
 
@@ -36,7 +36,7 @@ def test_an_operator_returns_tensors_for_tensors(scale_add, bf16_scale_add):
     [
         (torch.zeros(16, dtype=torch.float64), "needs elements of f32, but is given f64"),
         (torch.zeros(4, 4).T, "not contiguous"),
-        (torch.zeros(16, dtype=torch.float8_e5m2), "float8_e5m2"),
+        (torch.zeros(16, dtype=torch.float8_e5m2), "float8"),
         (torch.zeros(16, device="meta"), "DLPack"),
         (torch.zeros(16).to_sparse(), "DLPack"),
     ],
