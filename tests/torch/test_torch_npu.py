@@ -16,9 +16,10 @@ BUILD = Path(os.environ.get("ASCJIT_BUILD_DIR", HERE.parents[1] / "build"))
 PYTHON = Path(os.environ.get("ASCJIT_TORCH_PYTHON", BUILD / "torch/bin/python"))
 PYTEST = "python -m pytest -q --tb=short -rfE -p no:cacheprovider"
 
-pytestmark = pytest.mark.skipif(
+needs_pytorch = pytest.mark.skipif(
     not PYTHON.exists() and "CI" not in os.environ, reason=f"no PyTorch in {PYTHON}"
 )
+pytestmark = needs_pytorch
 
 
 class Project:
