@@ -12,12 +12,12 @@ llvm_config(llvm_version --version)
 if(NOT llvm_version MATCHES "^22\\.")
   message(FATAL_ERROR "ascjit needs LLVM 22, but ${ASCJIT_LLVM_CONFIG} is ${llvm_version}")
 endif()
-llvm_config(llvm_bin --bindir)
-llvm_config(llvm_include --includedir)
-llvm_config(llvm_lib --libdir)
+llvm_config(llvm_bin --quote-paths --bindir)
+llvm_config(llvm_include --quote-paths --includedir)
+llvm_config(llvm_lib --quote-paths --libdir)
 llvm_config(
-  llvm_libraries --link-static --libfiles native orcjit passes linker bitreader option coverage lto
-  frontenddriver frontendhlsl frontendopenmp windowsdriver)
+  llvm_libraries --quote-paths --link-static --libfiles native orcjit passes linker bitreader option
+  coverage lto frontenddriver frontendhlsl frontendopenmp windowsdriver)
 find_program(ASCJIT_CLANG clang++ HINTS ${llvm_bin} NO_DEFAULT_PATH REQUIRED)
 
 set(clang_libraries CodeGen Frontend Driver Options Parse Serialization Sema APINotes Analysis

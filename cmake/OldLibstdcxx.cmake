@@ -1,5 +1,5 @@
-# Links against the old libstdc++.so.6 in ASCJIT_CONDA/oldest, and takes what that lacks from the
-# compiler's static one, as Red Hat's GCC toolsets do.
+# Links against the old libstdc++.so.6 in ASCJIT_CONDA/envs/oldest, and takes what that lacks from
+# the compiler's static one, as Red Hat's GCC toolsets do.
 #
 # Linking all of it statically would give a process two C++ runtimes. Compiled host code and the
 # program that embeds us must share exceptions, streams and locales with the library.
@@ -28,7 +28,7 @@ execute_process(COMMAND ${ASCJIT_CONDA}/bin/llvm-ar r ${added} ${folder}/old_lib
                 COMMAND_ERROR_IS_FATAL ANY)
 
 file(CONFIGURE OUTPUT ${folder}/libstdc++.so
-     CONTENT "INPUT(\"${ASCJIT_CONDA}/oldest/lib/libstdc++.so.6\" \"${added}\")\n")
+     CONTENT "INPUT(\"${ASCJIT_CONDA}/envs/oldest/lib/libstdc++.so.6\" \"${added}\")\n")
 add_link_options(-L${folder} LINKER:--exclude-libs,libstdc++_added.a)
 # GoogleTest's libraries want a newer one, which they find at run time.
 add_link_options(LINKER:--allow-shlib-undefined)

@@ -42,7 +42,10 @@ use_system() {
 
   apt_update
   [[ ${ASCJIT_TOOLS:-} == system || $(apt-cache show llvm-22-dev 2>/dev/null) ]] || return 1
-  apt_install "${missing[@]}" || exit
+  apt_install "${missing[@]}" && return
+  local status=$?
+  ((EUID == 0)) || echo "note: with no root, set ASCJIT_TOOLS=conda" >&2
+  exit $status
 }
 
 # Installs the packages that the script $1 needs: the distribution's, or else conda-forge's.
@@ -58,6 +61,10 @@ install_packages() {
       exit 2
       ;;
   esac
+  if [[ $1 == lint || $1 == package ]]; then
+    echo "error: scripts/$1 needs the packages of a distribution that has LLVM 22" >&2
+    exit 1
+  fi
   use_conda
   # Host programs read the system's C++ headers, and the tests build programs as a user would.
   if [[ $1 == test ]] && ! command -v g++ >/dev/null; then

@@ -31,18 +31,16 @@ conda_create() {
 # shellcheck disable=SC2034  # common.sh reads the variables
 use_conda() {
   if ! cmp -s scripts/environment.yml "$conda_env/environment.yml"; then
-    if [[ $(uname -m) != x86_64 ]]; then
-      echo "error: scripts/environment.yml is for x86-64; install LLVM 22 another way" >&2
-      exit 1
-    fi
     conda_installer >/dev/null
     echo "Installing scripts/environment.yml from conda-forge into build-conda/ (3 GB)" >&2
     # Not every conda's `create` reads such a file.
     local packages
     mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^  - //p' scripts/environment.yml)
+    [[ $(uname -m) == x86_64 ]] || packages=("${packages[@]/linux-64/linux-$(uname -m)}")
     conda_create "$conda_env" "${packages[@]}"
-    # The newest that manylinux_2_28 allows; see cmake/OldLibstdcxx.cmake.
-    conda_create "$conda_env/oldest" --no-deps libstdcxx-ng=7.3
+    # The newest that manylinux_2_28 allows; see cmake/OldLibstdcxx.cmake. conda refuses an
+    # environment that is directly inside another.
+    conda_create "$conda_env/envs/oldest" --no-deps libstdcxx-ng=7.3
     # The system's g++ would find these on the PATH, and link against the wrong glibc.
     rm -f "$conda_env"/bin/{as,ld,ld.bfd,ld.gold}
     # The scripts and the tests use Debian's names.

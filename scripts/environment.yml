@@ -1,5 +1,5 @@
 # What the scripts install from conda-forge, into build-conda/: where the distribution has no
-# LLVM 22, and for scripts/wheel.
+# LLVM 22, and for scripts/wheel. On Arm, the scripts replace linux-64 with linux-aarch64.
 channels:
   - conda-forge
   - nodefaults

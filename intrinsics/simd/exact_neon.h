@@ -1,6 +1,6 @@
 #pragma once
 
-// On Arm, xsimd 8 divides floats and takes their roots by refining an estimate. That is inexact,
+// On Arm, xsimd divides floats and takes their roots by refining an estimate. That is inexact,
 // and wrong for infinities and subnormals. These specialisations also apply inside xsimd's own
 // functions.
 
@@ -10,13 +10,14 @@
 namespace xsimd::kernel {
 
 template <>
-inline batch<float> div<neon64>(const batch<float>& a, const batch<float>& b,
-                                requires_arch<neon> /*arch*/) noexcept {
+inline batch<float> div<default_arch>(const batch<float>& a, const batch<float>& b,
+                                      requires_arch<neon> /*arch*/) noexcept {
   return vdivq_f32(a, b);
 }
 
 template <>
-inline batch<float> sqrt<neon64>(const batch<float>& x, requires_arch<neon> /*arch*/) noexcept {
+inline batch<float> sqrt<default_arch>(const batch<float>& x,
+                                       requires_arch<neon> /*arch*/) noexcept {
   return vsqrtq_f32(x);
 }
 

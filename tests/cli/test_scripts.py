@@ -1,6 +1,5 @@
 """Where the scripts get their packages. The installers are stand-ins that log their arguments."""
 
-import platform
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,13 +7,13 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-REAL_TOOLS = "bash cat cmp cp dirname env grep ln mkdir rm sed uname"
+REAL_TOOLS = "bash cat cmp cp dirname env grep ln mkdir rm sed"
 LOG = 'echo "${0##*/} $*" >>"$HOME/log"'
-INSTALLER = f'{LOG}; while [[ $1 != --prefix ]]; do shift; done; mkdir -p "$2/bin" "$2/lib"'
-
-needs_x86 = pytest.mark.skipif(
-    platform.machine() != "x86_64", reason="scripts/environment.yml is for x86-64"
-)
+# Like conda, it refuses an environment that is directly inside another.
+INSTALLER = f"""{LOG}
+while [[ $1 != --prefix ]]; do shift; done
+[[ ! -d $(dirname "$2")/conda-meta ]] && mkdir -p "$2/bin" "$2/lib" "$2/conda-meta"
+"""
 
 
 class Machine:
@@ -27,6 +26,7 @@ class Machine:
         for name in REAL_TOOLS.split():
             (home / "bin" / name).symlink_to(shutil.which(name))
         self.add("sudo", '"$@"')
+        self.add("uname", "echo x86_64")
 
     def add(self, name, body=LOG):
         path = self.home / "bin" / name
@@ -82,7 +82,6 @@ def test_a_failure_of_apt_stops_the_script(machine):
     assert machine.install(status=100) == []
 
 
-@needs_x86
 @pytest.mark.parametrize("installer", ["micromamba", "mamba", "conda"])
 def test_conda_forge_serves_where_apt_has_no_llvm(machine, installer):
     machine.add_apt(has_llvm=False)
@@ -93,7 +92,20 @@ def test_conda_forge_serves_where_apt_has_no_llvm(machine, installer):
         assert line.startswith(installer) and "--override-channels --channel conda-forge" in line
 
 
-@needs_x86
+def test_an_arm_machine_asks_for_its_own_packages(machine):
+    machine.add("micromamba", INSTALLER)
+    machine.add("uname", "echo aarch64")
+    creation = machine.install()[0]
+    assert " sysroot_linux-aarch64=" in creation and "linux-64" not in creation
+
+
+@pytest.mark.parametrize("script", ["lint", "package"])
+def test_a_script_that_conda_cannot_serve_installs_nothing(machine, script):
+    machine.add("micromamba", INSTALLER)
+    assert machine.install(script, status=1) == []
+    assert f"scripts/{script} needs" in machine.errors
+
+
 def test_the_environment_is_made_again_only_when_its_file_changes(machine):
     machine.add("micromamba", INSTALLER)
     assert machine.install()
@@ -103,20 +115,17 @@ def test_the_environment_is_made_again_only_when_its_file_changes(machine):
     assert machine.install()[0].endswith(" jq")
 
 
-@needs_x86
 def test_with_no_installer_the_error_says_what_to_install(machine):
     machine.install(status=1)
     assert "micromamba, mamba or conda" in machine.errors
 
 
-@needs_x86
 def test_the_tests_need_the_distributions_compiler(machine):
     machine.add("micromamba", INSTALLER)
     machine.install("test", status=1)
     assert "need g++" in machine.errors
 
 
-@needs_x86
 def test_the_variable_and_then_the_build_folder_decide(machine):
     machine.add_apt(has_llvm=True, installed=True)
     machine.add("micromamba", INSTALLER)
