@@ -1,7 +1,7 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind CONFIG REQUIRED)
+find_package(nanobind CONFIG REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 
 nanobind_add_module(ascjit_python NB_SUPPRESS_WARNINGS NOMINSIZE native/call.cpp native/convert.cpp
                     native/dlpack.cpp native/events.cpp native/module.cpp native/structs.cpp)

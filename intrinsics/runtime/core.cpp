@@ -52,7 +52,8 @@ void Core::allocate(const abi::Architecture& architecture) {
   auto* next = static_cast<std::uint8_t*>(mapping);
   for (int i = 0; i < abi::memory_count; ++i) {
     const std::size_t bytes = whole_pages(capacities[i]);
-    if (mprotect(next, bytes, PROT_READ | PROT_WRITE) != 0 ||
+    // A chip may lack a memory, and QEMU refuses a length of 0.
+    if ((bytes != 0 && mprotect(next, bytes, PROT_READ | PROT_WRITE) != 0) ||
         mprotect(next + bytes, whole_pages(simd::overread_bytes), PROT_READ) != 0) {
       munmap(mapping, total);
       throw std::bad_alloc();

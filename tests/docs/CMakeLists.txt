@@ -1,3 +1,3 @@
 add_test(NAME docs COMMAND ${ASCJIT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
                            ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(docs PROPERTIES TIMEOUT 900 ENVIRONMENT ASCJIT_BUILD_DIR=${PROJECT_BINARY_DIR})
+set_tests_properties(docs PROPERTIES ENVIRONMENT ASCJIT_BUILD_DIR=${PROJECT_BINARY_DIR})

@@ -63,10 +63,10 @@ TEST(Pruning, ChangesNoCodeAndNoError) {
               DataCopy(l, g, {1, 16, 16, 0, 16, 16, 1, 0}); })",
                      "ascjit_entry_0"},
            {R"(template <class T> constexpr auto has(int) -> decltype(DataCopy(LocalTensor<T>(),
-                  GlobalTensor<T>(), {1, 16, 16, 0, 16, 16, 1, 0}), 0) { return 1234567; }
+                  GlobalTensor<T>(), {1, 16, 16, 0, 16, 16, 1, 0}), 0) { return 54321; }
                template <class T> constexpr int has(long) { return 0; }
                KERNEL k(__gm__ int* out) { *out = has<half>(0); })",
-            "1234567"},
+            "54321"},
            // One that makes a call ambiguous.
            {R"(struct Any { template <class T, class = decltype(T().srcStride + 1)> operator T();
                             template <class T, class = decltype(T().ndNum), int = 0> operator T(); };
@@ -76,10 +76,10 @@ TEST(Pruning, ChangesNoCodeAndNoError) {
            {R"(#include <array>
                #include <tuple>
                KERNEL k(__gm__ int* out) {
-                 auto [a, b] = std::make_tuple(1234000, 500);
+                 auto [a, b] = std::make_tuple(54000, 254);
                  for (int x : std::array<int, 2>{60, 7}) a += x;
                  *out = a + b; })",
-            "1234567"},
+            "54321"},
            // The cube side is compiled, though nothing here uses the cube unit.
            {R"(KERNEL k() { static_assert(g_coreType == AIV); })", "for the cube cores"},
        }) {
