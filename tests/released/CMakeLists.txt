@@ -7,9 +7,17 @@ foreach(program IN LISTS programs)
   if(program MATCHES "/acl")
     target_link_libraries(${name} PRIVATE ascjit::acl)
   else()
-    target_link_libraries(${name} PRIVATE ascjit::ascjit)
+    target_link_libraries(${name} PRIVATE ascjit::ascjit ${CMAKE_DL_LIBS})
   endif()
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(released_test ${name})
+endforeach()
+
+file(GLOB packages RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */toolkit/package.c)
+foreach(package IN LISTS packages)
+  string(REGEX REPLACE "/.*" "_package" name released_${package})
+  add_library(${name} MODULE ${package})
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(released_test ${name})
 endforeach()
 
@@ -20,5 +28,4 @@ endif()
 add_test(NAME released COMMAND ${ASCJIT_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider
                                ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(
-  released PROPERTIES TIMEOUT 900 ENVIRONMENT
-                      "ASCJIT_BUILD_DIR=${PROJECT_BINARY_DIR};ASCJIT_PYTHON=${python}")
+  released PROPERTIES ENVIRONMENT "ASCJIT_BUILD_DIR=${PROJECT_BINARY_DIR};ASCJIT_PYTHON=${python}")

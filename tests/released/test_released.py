@@ -12,6 +12,7 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("ASCJIT_BUILD_DIR", HERE.parents[1] / "build")).resolve()
+PROGRAMS = BUILD / "tests/released"
 RELEASES = sorted(path.parent.name for path in HERE.glob("*/commands.json"))
 
 
@@ -44,14 +45,24 @@ def known_part(actual, stored):
 
 @pytest.mark.parametrize("program", ["api_cpp", "api_c", "acl_cpp"])
 def test_native_program(release, program):
-    run(BUILD / "tests/released" / f"released_{release}_{program}")
+    run(PROGRAMS / f"released_{release}_{program}")
+
+
+def test_program_built_with_the_toolkit(release):
+    if not Path("toolkit.c").exists():
+        pytest.skip("that release had no toolkit")
+    run(BUILD / "bin/ascjit", "toolkit", "kit")
+    package = PROGRAMS / f"libreleased_{release}_package.so"
+    run(PROGRAMS / f"released_{release}_toolkit_c", "kit/lib64/libascendcl.so", package)
 
 
 def test_python_program(release):
     python = os.environ.get("ASCJIT_PYTHON", sys.executable)
     if not python:
         pytest.skip("the Python package is not built")
-    run(python, "-B", "api.py", env=os.environ | {"PYTHONPATH": str(BUILD / "python")})
+    # A build tree has no entry point through which pytest would find the plug-in.
+    plugin = {"PYTEST_PLUGINS": "_ascjit_pytest", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    run(python, "-B", "api.py", env=os.environ | plugin | {"PYTHONPATH": str(BUILD / "python")})
 
 
 def test_command_lines(release):
