@@ -31,7 +31,7 @@ Workload::Workload(const Case& kernel_case, std::size_t count, std::size_t row_w
   if (case_->form == Form::binary) y_ = random_input(dtype, count, period, false, random);
   if (case_->form == Form::weighted_rows) y_ = random_input(dtype, width_, period, false, random);
   z_ = Memory((total ? 1 : count) * size_of(dtype));
-  spoil_output();
+  poison_output();
 
   expected_ = Memory(std::min(z_.size(), period * size_of(dtype)));
   baseline::Operands first = operands(0, total ? count : std::min(count, period));
@@ -114,10 +114,10 @@ bool Workload::verify(const std::string& name, Match match) {
     }
     known_good = actual;
   }
-  spoil_output();
+  poison_output();
   return true;
 }
 
-void Workload::spoil_output() { std::memset(z_.data(), 0xFF, z_.size()); }  // NaN in either type
+void Workload::poison_output() { std::memset(z_.data(), 0xFF, z_.size()); }  // NaN in either type
 
 }  // namespace ascjit::suite

@@ -48,7 +48,7 @@ class Workload {
 
  private:
   baseline::Operands operands(std::size_t begin, std::size_t end);
-  void spoil_output();
+  void poison_output();
 
   const Case* case_;
   std::size_t count_;

@@ -94,13 +94,16 @@ void measure_launch(Run& run) {
   const Kernel empty = engine.compile_file(source_path("bench/kernels/empty.cpp")).kernel();
   std::vector contenders{warmed_up(bench::launch_of(empty, blocks, {}))};
   for (const auto& peer : run.peers) {
-    if (auto launch = peer->empty_launch(blocks, engine.threads())) contenders.push_back(*launch);
+    // ascjit keeps so short a launch on the calling thread, so the peer may too.
+    for (const unsigned threads : {1U, engine.threads()}) {
+      if (auto launch = peer->empty_launch(blocks, threads)) contenders.push_back(*launch);
+    }
   }
   const auto times = run.measure("empty launch", contenders);
   if (times.size() == 1)
     return run.judge(measure, target, duration(times[0].median) + "; no PoCL", {});
-  run.judge(measure, target, ratio_of(times[0], times[1], 3),
-            times[0].median / times[1].median <= 0.1);
+  const bench::Timing& theirs = times[1].median < times[2].median ? times[1] : times[2];
+  run.judge(measure, target, ratio_of(times[0], theirs, 3), times[0].median / theirs.median <= 0.1);
 }
 
 void measure_compiles(Run& run) {

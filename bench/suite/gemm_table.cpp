@@ -118,8 +118,8 @@ class Matrices {
 };
 
 /// OpenBLAS, or why there is none.
-struct Yardstick {
-  Yardstick() {
+struct Baseline {
+  Baseline() {
     try {
       blas.emplace(baseline::isa());
     } catch (const Error& error) {
@@ -166,7 +166,7 @@ std::vector<bench::Timing> time_products(const Run& run, const std::optional<Ope
 }  // namespace
 
 void measure_gemm(Run& run) {
-  const auto [blas, missing] = Yardstick();
+  const auto [blas, missing] = Baseline();
   const std::span<const Variant> variants = square_variants;
   Table table{
       .title = "Square matrix products",
@@ -208,7 +208,7 @@ void measure_gemm(Run& run) {
 }
 
 void measure_thin_gemm(Run& run) {
-  const auto [blas, missing] = Yardstick();
+  const auto [blas, missing] = Baseline();
   const std::span<const Variant> variants = thin_variants;
   Table table{
       .title = "Matmul with few rows",

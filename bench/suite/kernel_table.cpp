@@ -74,9 +74,10 @@ Result measure_case(const Run& run, AnyWorkload& workload, std::string_view size
   baseline::Team team(threads);
   std::vector contenders{launch("ascjit", true), workload.loop(team, false)};
   if (size != "cache" && can_stream(kernel_case)) contenders.push_back(workload.loop(team, true));
-  // On a busy machine the team may be slower than one thread, which must not favour the kernel.
+  // Threads may be slower than one thread, which must not favour the kernel.
   baseline::Team alone(1);
-  if (threads > 1 && size != "dram") {
+  const bool also_alone = threads > 1 && size != "dram";
+  if (also_alone) {
     contenders.push_back(workload.loop(alone, false));
     contenders.back().name = "lone loop";
   }
@@ -84,6 +85,10 @@ Result measure_case(const Run& run, AnyWorkload& workload, std::string_view size
   for (const auto& peer : run.peers) {
     if constexpr (std::is_same_v<AnyWorkload, Workload>) {
       contenders.push_back(peer->contender(workload, threads));
+      // A Python peer holds one operation at a time.
+      if (!also_alone || peer->name() != "PoCL") continue;
+      contenders.push_back(peer->contender(workload, 1));
+      contenders.back().name = "lone PoCL";
     } else if (const auto contender = peer->shape_contender(workload, threads)) {
       contenders.push_back(*contender);
     }
@@ -93,12 +98,15 @@ Result measure_case(const Run& run, AnyWorkload& workload, std::string_view size
   for (const bench::Timing& timing : run.measure(result.label(), contenders)) {
     result.timings[timing.name] = timing;
   }
-  for (const auto& [name, mark] : {std::pair{"streaming loop", "s "}, {"lone loop", "(1) "}}) {
+  const auto take_if_faster = [&](const char* name, const char* in_place_of) {
     const auto variant = result.timings.extract(name);
-    if (!variant || variant.mapped().median >= result.timings["loop"].median) continue;
-    result.timings["loop"] = variant.mapped();
-    result.loop_mark = mark;
-  }
+    if (!variant || variant.mapped().median >= result.timings[in_place_of].median) return false;
+    result.timings[in_place_of] = variant.mapped();
+    return true;
+  };
+  if (take_if_faster("streaming loop", "loop")) result.loop_mark = "s ";
+  if (take_if_faster("lone loop", "loop")) result.loop_mark = "(1) ";
+  take_if_faster("lone PoCL", "PoCL");
   return result;
 }
 

@@ -87,6 +87,11 @@ void apply_defaults(Request& request, Run& run) {
   if (filtered && request.sections.empty()) request.sections = {"kernels", "shapes"};
   if (run.cpu_time && run.threads != std::vector{1U})
     throw UsageError("--cpu-time needs --threads 1");
+  // Their work is done by other threads or processes.
+  for (const char* name : {"scaling", "launch", "compile", "growth"}) {
+    if (run.cpu_time && selects(request.sections, name))
+      throw UsageError(fmt::format("--cpu-time cannot time the section `{}`", name));
+  }
   if (request.update_docs && at_best_level()) request.chart = source_path("docs/images/speed.svg");
   if (!request.chart.empty() && !selects(request.sections, "kernels")) {
     throw UsageError("the chart needs the section `kernels`");
@@ -105,6 +110,10 @@ void apply_defaults(Request& request, Run& run) {
 void open_peers(const Request& request, Run& run) {
   const auto open = [&](const std::string& name, const auto& make) {
     if (!selects(request.peers, name)) return;
+    if (run.cpu_time && name != "pocl") {
+      if (request.peers.empty()) return;
+      throw UsageError("--cpu-time cannot time " + name + ", which runs in another process");
+    }
     try {
       run.peers.push_back(make());
     } catch (const Error& error) {

@@ -101,7 +101,8 @@ std::vector<bench::Timing> measure_op(const Run& run, const Engine& engine,
   loop(1);
   const std::string label = op.name + " on " + spelling(op.src);
   if (!agree(op, *ours, *plain)) throw Error(label + " differs from its loop");
-  Run brief{.timing = run.timing};  // there are many rows, and the minimum needs few samples
+  // There are many rows, and the minimum needs few samples.
+  Run brief{.cpu_time = run.cpu_time, .timing = run.timing};
   brief.timing.seconds /= 5;
   brief.timing.warmup_seconds /= 5;
   return brief.measure(label, std::array{warmed_up({"ascjit", [&] { launch(calls); }}),

@@ -23,7 +23,7 @@ void measure_registers(Run& run) {
     double worst = 0;
     for (const std::size_t count : {std::size_t{64} << 10, std::size_t{1} << 20}) {
       Workload workload(*kernel_case, count);
-      const std::vector contenders{workload.launch("ascjit", module.kernel(name), 1),
+      const std::vector contenders{warmed_up(workload.launch("ascjit", module.kernel(name), 1)),
                                    workload.loop(alone, false)};
       const std::vector<bench::Timing> timings = run.measure(name, contenders);
       const double ratio = timings[0].median / timings[1].median;

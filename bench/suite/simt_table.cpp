@@ -32,8 +32,8 @@ std::vector<bench::Timing> measure_simt_row(const Run& run, const SimtCase& simt
   const Engine engine(at_level({.threads = threads, .soc = "Ascend950"}));
   const Kernel kernel =
       engine.compile_file(workload.kernel_case().path()).kernel(std::string(simt.kernel));
-  std::vector contenders{workload.contender(
-      "ascjit", workload.launch("ascjit", kernel, threads).run, Workload::Match::same_formula)};
+  std::vector contenders{warmed_up(workload.contender(
+      "ascjit", workload.launch("ascjit", kernel, threads).run, Workload::Match::same_formula))};
   const std::size_t groups = simt.tile != 0 ? workload.count() / simt.tile : blocks_for(threads);
   for (const auto& peer : run.peers) {
     if (auto theirs = peer->simt_contender(workload, threads, groups, simt.threads)) {
