@@ -152,14 +152,14 @@ void Recorder::append_work(Block& block, const Work& work) {
 }
 
 Signal Recorder::signal(const runtime::Core& core, Pipe pipe) {
-  const Block& block = settle(core);
+  const Block& block = flush(core);
   if (is_full()) return 0;
   append(block, {Step::Kind::signal, pipe, core.site});
   return ++signals_;
 }
 
 Signal Recorder::arrive(const runtime::Core& core, Pipe pipe, Signal others) {
-  const Block& block = settle(core);
+  const Block& block = flush(core);
   if (is_full()) return 0;
   append(block, {Step::Kind::arrive, pipe, core.site, others});
   return ++signals_;
@@ -168,7 +168,7 @@ Signal Recorder::arrive(const runtime::Core& core, Pipe pipe, Signal others) {
 void Recorder::wait(const runtime::Core& core, Pipe pipe, Signal signal,
                     std::optional<std::uint32_t> buffer) {
   if (signal == 0 || is_full()) return;
-  Block& block = settle(core);
+  Block& block = flush(core);
   if (pipe == Pipe::scalar) block.stall = core.site;
   if (!buffer) return append(block, {Step::Kind::wait, pipe, core.site, signal});
   const Signal last = std::exchange(block.reused[*buffer], signal);
@@ -179,7 +179,7 @@ void Recorder::order(const runtime::Core& core, Pipe from, Pipe to) {
   if (from != to) return wait(core, to, signal(core, from));
   // Each pipe runs one call at a time anyway.
   if (from != Pipe::all || is_full()) return;
-  Block& block = settle(core);
+  Block& block = flush(core);
   block.before_barrier = recording_.works.size();
   append(block, {Step::Kind::barrier, Pipe::all, core.site});
 }
@@ -198,7 +198,7 @@ bool Recorder::is_full() const {
   return recording_.works.size() >= most_works || recording_.steps.size() >= most_steps;
 }
 
-Recorder::Block& Recorder::settle(const runtime::Core& core) {
+Recorder::Block& Recorder::flush(const runtime::Core& core) {
   Block& block = blocks_[core.position];
   end_accesses(block);
   return block;

@@ -68,7 +68,7 @@ class Recorder {
 
   bool is_full() const;
   /// The core's block, with all that it has done so far recorded.
-  Block& settle(const runtime::Core& core);
+  Block& flush(const runtime::Core& core);
   void append(const Block& block, const Step& step);
   void count(Block& block, abi::Site site, const runtime::Operation& call);
   void join_accesses(Block& block, const Work& work, const runtime::Operand& operand);

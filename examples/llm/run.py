@@ -43,7 +43,7 @@ def check(model: Llama, peer: Reference, prompt: Sequence[int], tokens: Sequence
     fed, matches, error = prompt, 0, 0.0
     for index, token in enumerate(tokens):
         logits = peer.feed(fed)
-        error = max(error, float(np.abs(model.feed(fed) - logits).max()))
+        error = float(np.maximum(error, np.abs(model.feed(fed) - logits).max()))  # keeps a NaN
         if logits.argmax() == token:
             matches += 1
         else:
