@@ -17,9 +17,11 @@ namespace {
 using namespace std::chrono_literals;
 using Nanoseconds = std::chrono::duration<float, std::nano>;
 
-/// The least work that is worth sharing with a helper that is awake, and worth waking one for.
+/// The least work that may be worth sharing with a helper that is awake, and worth waking one for.
 constexpr Nanoseconds worth_sharing = 2us;
 constexpr Nanoseconds worth_waking = 20us;
+/// With less work, sharing can be slower even if the helpers are awake; see Sharing.
+constexpr Nanoseconds beyond_doubt = 50us;
 /// With at least this much work, or an unknown amount, the caller flushes printed text while it
 /// waits.
 constexpr Nanoseconds worth_polling = 100ms;
@@ -166,15 +168,19 @@ void dispatch(runtime::Launch& launch, Pool& pool, History& history) {
   const bool busy = start - history.ended.load(relaxed) < Pool::linger;
   const float units = units_of(launch.job());
   const Nanoseconds expected(history.nanoseconds_per_unit.load(relaxed) * units);
-  if (expected < (busy ? worth_sharing : worth_waking)) {
+  const bool is_in_doubt = busy && expected >= worth_sharing && expected < beyond_doubt;
+  const bool starts_alone = is_in_doubt ? !history.sharing.should_share() : expected < worth_waking;
+  if (starts_alone) {
     // The launch should be short, but a scalar argument can change that, so check the clock
     // periodically.
+    const Nanoseconds patience = is_in_doubt ? beyond_doubt : worth_waking;
     do {
       worker.run(ran++);
-    } while (ran < blocks && (!std::has_single_bit(ran) || Clock::now() - start < worth_waking));
+    } while (ran < blocks && (!std::has_single_bit(ran) || Clock::now() - start < patience));
   }
 
   Clock::time_point end;
+  bool had_help = false;
   if (ran < blocks) {
     const unsigned seats = std::min(pool.threads(), blocks - ran);
     BlockRanges ranges(launch, ran, seats);
@@ -188,9 +194,15 @@ void dispatch(runtime::Launch& launch, Pool& pool, History& history) {
     const Nanoseconds each =
         ran != 0 ? (end - start) / (ran + own) : (end - invited) / std::max(own, 1U);
     history.nanoseconds_per_unit.store(each.count() * static_cast<float>(blocks) / units, relaxed);
+    had_help = ran + own < blocks;
   } else {
     end = Clock::now();
     history.nanoseconds_per_unit.store(Nanoseconds(end - start).count() / units, relaxed);
+  }
+  // A helper that is still waking up says nothing about the cost of sharing.
+  if (is_in_doubt && (starts_alone || had_help)) {
+    if (had_help) end = Clock::now();
+    history.sharing.record(!starts_alone, Nanoseconds(end - start).count() / units);
   }
   history.ended.store(end, relaxed);
 }

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "engine/dispatch/pool.h"
+#include "engine/dispatch/sharing.h"
 #include "intrinsics/intrinsics.h"
 
 namespace ascjit::engine {
@@ -12,6 +13,7 @@ namespace ascjit::engine {
 struct History {
   std::atomic<float> nanoseconds_per_unit{1e9F};  ///< On one thread. Unknown counts as long.
   std::atomic<Clock::time_point> ended{};
+  Sharing sharing;
 };
 
 /// Runs every block of a launch on the calling thread. `waits`: they may wait for each other.

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace ascjit::engine {
+
+/// Decides by measurement whether to share a kernel's short launches with helpers. The cost of
+/// sharing depends on the distance between the CPUs, which can change at any time in a virtual
+/// machine. Races only delay a decision.
+class Sharing {
+ public:
+  /// Both ways are measured again after this many launches.
+  static constexpr std::uint32_t period = 1024;
+
+  bool should_share() {
+    // The shared turn is longer, as the helpers may have to wake up first.
+    constexpr std::uint32_t shared_turn = 24;
+    constexpr std::uint32_t lone_turn = 8;
+    const std::uint32_t position = launches_.load(relaxed);
+    launches_.store((position + 1) % period, relaxed);
+    if (position < shared_turn + lone_turn) return position < shared_turn;
+    return times_[1].load(relaxed) < times_[0].load(relaxed);
+  }
+
+  /// `time` is above 0, in any unit.
+  void record(bool shared, float time) {
+    std::atomic<float>& mean = times_[shared ? 1 : 0];
+    const float old = mean.load(relaxed);
+    // A moving mean, which one interrupted launch cannot move far.
+    mean.store(old == 0 ? time : old + (std::min(time, 1.5F * old) - old) / 4, relaxed);
+  }
+
+ private:
+  static constexpr auto relaxed = std::memory_order_relaxed;
+
+  std::atomic<std::uint32_t> launches_{0};
+  std::array<std::atomic<float>, 2> times_{};  ///< Alone, and shared; 0 if unknown.
+};
+
+}  // namespace ascjit::engine
