@@ -201,9 +201,9 @@ bool pads_plainly(abi::Padding padding, std::uint32_t bytes) {
   }
 }
 
-// Fast paths. Most copies are short and simple, and the general code would cost several times more.
-
 }  // namespace
+
+// Fast paths. Most copies are short and simple, and the general code would cost several times more.
 
 void calls::copy_in(Core& core, std::uint32_t done, Address dst, const void* src,
                     const abi::Buffer* buffer, std::uint32_t bytes, std::uint32_t bursts,
@@ -222,12 +222,12 @@ void calls::copy_in(Core& core, std::uint32_t done, Address dst, const void* src
 void calls::copy_out(Core& core, std::uint32_t done, Address src, void* dst,
                      const abi::Buffer* buffer, std::uint32_t bytes, std::uint32_t bursts,
                      std::uint64_t local_gap, std::uint64_t global_gap) {
-  if (!is_simple(core, done, src, bytes, bursts, *buffer, dst, Access::write) ||
-      core.atomic != abi::Atomic::none) {
+  if (!is_simple(core, done, src, bytes, bursts, *buffer, dst, Access::write))
     return copy_any_out(core, done, src, dst, buffer, bytes, bursts, local_gap, global_gap);
-  }
-  copy_burst(core, static_cast<std::byte*>(dst), in_ub(core, {src, bytes, Access::read}), bytes,
-             buffer->stream != 0);
+  auto* to = static_cast<std::byte*>(dst);
+  const std::byte* from = in_ub(core, {src, bytes, Access::read});
+  if (core.atomic != abi::Atomic::none) return write_global(core, to, from, bytes);
+  copy_burst(core, to, from, bytes, buffer->stream != 0);
 }
 
 void calls::fill_global(Core& core, void* dst, const abi::Buffer* buffer, std::uint64_t count,

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-
+#include <bit>
 #include <cstring>
 #include <iterator>
-
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 namespace ascjit::runtime {
@@ -30,8 +30,22 @@ void copy_overlap(std::byte* to, std::int64_t offset, std::int64_t bytes, const 
               std::min(bytes - (first - offset), size - (first - start)));
 }
 
-struct alignas(64) Stripe {
-  std::mutex mutex;
+/// A lock that is held for a page of arithmetic at most. A mutex would cost more than a short copy.
+class alignas(64) Stripe {
+ public:
+  void lock() {
+    constexpr int patience = 200;
+    for (int spins = 0; is_held_.exchange(true, std::memory_order_acquire);) {
+      // The holder may need this CPU.
+      while (is_held_.load(std::memory_order_relaxed)) {
+        spins < patience ? (++spins, relax()) : std::this_thread::yield();
+      }
+    }
+  }
+  void unlock() { is_held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> is_held_{false};
 };
 std::array<Stripe, 64> stripes;
 
@@ -51,10 +65,11 @@ void note_overrun(const Region& region, std::uint64_t end) {
 void write_atomically(const Core& core, std::byte* to, const std::byte* from, std::uint64_t bytes) {
   constexpr std::uint64_t page = 4096;
   const std::uint64_t size = abi::bits_of(core.atomic_type) / 8;
+  const int shift = std::countr_zero(size);
   while (bytes >= size) {
     const auto address = reinterpret_cast<std::uint64_t>(to);
-    const std::uint64_t count = std::min(bytes, page - address % page + size - 1) / size;
-    const std::scoped_lock lock(stripes[address / page % std::size(stripes)].mutex);
+    const std::uint64_t count = std::min(bytes, page - address % page + size - 1) >> shift;
+    const std::scoped_lock lock(stripes[address / page % std::size(stripes)]);
     core.loops().combine(core.atomic, core.atomic_type, to, from, count);
     to += count * size;
     from += count * size;
