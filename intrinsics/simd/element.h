@@ -179,6 +179,18 @@ void store(void* to, Vec<Value<type>> x) {
   }
 }
 
+/// For bytes, which need no rounding. LLVM understands this conversion, unlike the instruction's
+/// intrinsic, so it drops both this one and the next op's conversion back to float.
+template <class Bytes>
+void store_as_halves(void* to, Bytes x) {
+#if defined(__F16C__)
+  write(to, convert<_Float16>(half_of<0>(x)));
+  write(static_cast<_Float16*>(to) + step_lanes / 2, convert<_Float16>(half_of<1>(x)));
+#else
+  store<Type::f16>(to, convert<float>(x));
+#endif
+}
+
 /// A scalar, given as bits, in every lane.
 template <Type type>
 Vec<Value<type>> splat(std::uint64_t bits) {

@@ -117,7 +117,9 @@ void step(void* dst, const void* from_a, const void* from_b, const void* from_c,
   constexpr std::uint32_t mode = abi::mode_of(f);
   const auto a = tensor_or_scalar<f, 1>(from_a, scalar);
 
-  if constexpr (op == Op::cast) {
+  if constexpr (op == Op::cast && to == Type::f16 && abi::bits_of(from) <= 8) {
+    store_as_halves(dst, a);
+  } else if constexpr (op == Op::cast) {
     constexpr bool scaled = from == Type::i32 && to == Type::f16;
     constexpr auto rounding = scaled ? Rounding::even : static_cast<Rounding>(mode);
     auto result = cast<to, from, rounding>(a, scalar);
