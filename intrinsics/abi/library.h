@@ -94,11 +94,21 @@ struct Factor {
 };
 
 /// dst = src * scale + offset, or (src + offset) * scale. Each step is rounded to `working`.
+struct Rescaling {
+  Type working;
+  bool offset_first;
+};
+
+/// For half or float to int8; int32 to any float; and int8 or int4 to a 16-bit float.
+constexpr Rescaling rescaling_of(Type dst, Type src) {
+  if (bits_of(src) <= 8) return {dst == Type::f16 ? Type::f16 : Type::f32, true};
+  return {src == Type::i32 ? Type::f32 : Type::f16, false};
+}
+
+/// See Rescaling.
 struct ScaleCall {
   Extent extent;
   uint32_t dst_pitch = 0;
-  Type working{};
-  bool offset_first = false;
   Typed dst, src;
   Factor scale, offset;
 };

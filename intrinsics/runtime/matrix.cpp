@@ -1,12 +1,34 @@
 #include "intrinsics/runtime/matrix.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
 namespace ascjit::runtime {
 
 using abi::Type;
+
+namespace {
+
+/// The memory of a thread's earlier Spares, as allocating takes longer than a short call.
+struct FreeSpares {
+  std::array<Scratch, 8> memories;
+  std::size_t count = 0;
+};
+thread_local FreeSpares free_spares;
+
+}  // namespace
+
+Spare::Spare(std::size_t count) {
+  if (free_spares.count != 0) std::swap(memory_, free_spares.memories[--free_spares.count]);
+  memory_.reserve(count * sizeof(float) + simd::overread_bytes);
+}
+
+Spare::~Spare() {
+  if (free_spares.count == free_spares.memories.size()) return;
+  std::swap(memory_, free_spares.memories[free_spares.count++]);
+}
 
 Matrix::Matrix(const Core& core, abi::Typed tensor, const abi::Extent& extent, Access access)
     : type_(tensor.type), width_(extent.width) {
@@ -58,6 +80,22 @@ void convert(const Core& core, std::size_t count, Type to, void* dst, Type from,
 const float* FloatRows::read(std::size_t row) const {
   convert(core_, matrix_.width(), Type::f32, target(row), matrix_.type(), matrix_.row(row));
   return target(row);
+}
+
+void FloatRows::fold_columns(abi::Op op, std::size_t rows, float* results) const {
+  const std::size_t width = matrix_.width();
+  std::copy_n(read(0), width, results);
+  const simd::Sweep sweep = sweep_of(core_, abi::formula(op, Type::f32, Type::f32));
+  const simd::Loops& loops = core_.loops();
+  const std::size_t steps = (width + loops.step_lanes - 1) / loops.step_lanes;
+  // Floats need no conversion, so one sweep takes all their rows.
+  const std::size_t at_once = spare_ ? 1 : rows - 1;
+  const simd::Stream sums{reinterpret_cast<std::byte*>(results)};
+  for (std::size_t row = 1; row < rows; row += at_once) {
+    const simd::Stream terms{.data = reinterpret_cast<std::byte*>(const_cast<float*>(read(row))),
+                             .repeat_stride = static_cast<std::uint32_t>(matrix_.pitch())};
+    sweep({sums, sums, terms, {}}, 0, at_once, steps);
+  }
 }
 
 void FloatRows::write(std::size_t row, const float* values) const {

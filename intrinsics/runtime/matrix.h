@@ -5,10 +5,10 @@
 #include <intrinsics/abi/library.h>
 
 #include <algorithm>
-#include <memory>
 #include <optional>
 
 #include "intrinsics/runtime/local.h"
+#include "intrinsics/runtime/scratch.h"
 #include "intrinsics/simd/rows.h"
 
 namespace ascjit::runtime {
@@ -27,6 +27,8 @@ class Matrix {
 
   abi::Type type() const { return type_; }
   std::size_t width() const { return width_; }
+  /// In bytes.
+  std::size_t pitch() const { return pitch_; }
   /// The element size in bytes.
   std::size_t size() const { return abi::bits_of(type_) / 8; }
   std::byte* row(std::size_t index) const { return data_ + index * pitch_; }
@@ -38,17 +40,20 @@ class Matrix {
   std::size_t pitch_;  // bytes
 };
 
-/// A scratch buffer of floats outside local memory. The loops may read past its end.
+/// A scratch buffer of floats outside local memory. The loops may read and write a step past its
+/// end.
 class Spare {
  public:
-  explicit Spare(std::size_t count)
-      : data_(std::make_unique_for_overwrite<float[]>(count +
-                                                      simd::overread_bytes / sizeof(float))) {}
+  explicit Spare(std::size_t count);
   Spare(std::size_t count, float value) : Spare(count) { std::fill_n(get(), count, value); }
-  float* get() const { return data_.get(); }
+  Spare(const Spare&) = delete;
+  Spare& operator=(const Spare&) = delete;
+  ~Spare();
+
+  float* get() const { return reinterpret_cast<float*>(memory_.data()); }
 
  private:
-  std::unique_ptr<float[]> data_;
+  Scratch memory_;
 };
 
 /// Runs a formula on contiguous elements. An operand that it lacks is null.
@@ -79,6 +84,8 @@ class FloatRows {
     return spare_ ? spare_->get() : reinterpret_cast<float*>(matrix_.row(row));
   }
   void write(std::size_t row, const float* values) const;
+  /// Combines the first `rows` in order, into a Spare.
+  void fold_columns(abi::Op op, std::size_t rows, float* results) const;
 
  private:
   const Core& core_;

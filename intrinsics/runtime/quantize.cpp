@@ -9,7 +9,6 @@
 namespace ascjit::runtime {
 namespace {
 
-using abi::Op;
 using abi::Type;
 
 /// A Factor as rows of the working type, each as wide as the source's.
@@ -17,14 +16,14 @@ class Factors {
  public:
   Factors(const Core& core, const abi::Factor& factor, const abi::ScaleCall& call)
       : core_(core),
-        working_(call.working),
+        working_(abi::rescaling_of(call.dst.type, call.src.type).working),
         width_(call.extent.width),
-        row_(width_),
+        row_(is_given(factor.tensor) ? width_ : core.loops().step_lanes),
         share_(call.extent.rows) {
     if (!is_given(factor.tensor)) {
-      row_.get()[0] = factor.value;
-      convert(core, 1, working_, row_.get(), Type::f32, row_.get());
-      std::memcpy(&scalar_, row_.get(), abi::bits_of(working_) / 8);
+      const std::size_t lanes = core.loops().step_lanes;
+      std::fill_n(row_.get(), lanes, factor.value);
+      convert(core, lanes, working_, row_.get(), Type::f32, row_.get());
       return;
     }
     const abi::Extent extent{factor.rows, factor.width, factor.width};
@@ -36,14 +35,10 @@ class Factors {
     share_ /= extent.rows;
   }
 
-  /// x = op(x, factor), for each row in turn.
-  void combine(Op op, Op with_scalar, std::size_t row, void* x) const {
-    if (!values_) {
-      return apply(core_, abi::formula(with_scalar, working_, working_), width_, x, x, nullptr,
-                   scalar_);
-    }
-    if (row % share_ == 0) spread(*values_, row / share_);
-    apply(core_, abi::formula(op, working_, working_), width_, x, x, row_.get());
+  /// Call it for each row in turn.
+  simd::Stream of_row(std::size_t row) const {
+    if (values_ && row % share_ == 0) spread(*values_, row / share_);
+    return {reinterpret_cast<std::byte*>(row_.get()), values_ ? abi::bits_of(working_) : 0};
   }
 
  private:
@@ -73,7 +68,6 @@ class Factors {
   Spare row_;
   std::size_t share_;  // source rows for each factor row
   std::optional<Matrix> values_;
-  std::uint64_t scalar_ = 0;
 };
 
 }  // namespace
@@ -87,18 +81,24 @@ void calls::rescale(Core& core, const abi::ScaleCall* call) {
     fail("is given rows of {} int4b_t, which are not whole bytes", pitch);
   const Factors scale(core, call->scale, *call);
   const Factors offset(core, call->offset, *call);
-  // Small integers are converted to float through half.
-  const Type first = abi::bits_of(src.type()) <= 8 ? Type::f16 : call->working;
-  const Spare loaded(width);
-  const Spare widened(width);
-  float* x = first == call->working ? loaded.get() : widened.get();
+  if (dst.type() == Type::bf16) {  // faults on a chip that lacks the type
+    constexpr auto even = static_cast<std::uint32_t>(abi::Rounding::even);
+    sweep_of(core, abi::formula(abi::Op::cast, Type::bf16, Type::f32, even));
+  }
+  const simd::Sweep sweep = core.loops().find_rescale(dst.type(), src.type());
+  const std::uint32_t src_bits = abi::bits_of(src.type());
+  const std::size_t src_bytes = (src.width() * src_bits + 7) / 8;
+  std::optional<Spare> copy;
   for (std::size_t row = 0; row < rows; ++row) {
-    convert(core, width, first, loaded.get(), src.type(), src.row(row));
-    convert(core, width, call->working, x, first, loaded.get());
-    if (call->offset_first) offset.combine(Op::add, Op::adds, row, x);
-    scale.combine(Op::mul, Op::muls, row, x);
-    if (!call->offset_first) offset.combine(Op::add, Op::adds, row, x);
-    convert(core, width, dst.type(), dst.row(row), call->working, x);
+    std::byte* to = dst.row(row);
+    std::byte* from = src.row(row);
+    if (to < from + src_bytes && from < to + width * dst.size()) {
+      if (!copy) copy.emplace(width);
+      from = static_cast<std::byte*>(std::memcpy(copy->get(), from, src_bytes));
+    }
+    const simd::Streams operands = {
+        {to, abi::bits_of(dst.type())}, {from, src_bits}, scale.of_row(row), offset.of_row(row)};
+    core.loops().walk_dense(sweep, operands, 0, width);
   }
 }
 

@@ -84,14 +84,10 @@ void calls::summarize(Core& core, const Extent* extent, Statistic statistic, boo
                           : statistic == Statistic::min     ? std::pair(Op::min, loops.smallest)
                           : statistic == Statistic::product ? std::pair(Op::mul, &product)
                                                             : std::pair(Op::add, loops.sum);
-  for (std::size_t row = 0; row < rows; ++row) {
-    if (of_rows) {
-      results[row] = fold(src.read(row), width);
-    } else if (row == 0) {
-      std::copy_n(src.read(row), width, results);
-    } else {
-      apply(core, op, width, results, results, src.read(row));
-    }
+  if (of_rows) {
+    for (std::size_t row = 0; row < rows; ++row) results[row] = fold(src.read(row), width);
+  } else {
+    src.fold_columns(op, rows, results);
   }
   if (statistic == Statistic::mean) {
     const auto terms = static_cast<float>(of_rows ? width : rows);

@@ -3,12 +3,14 @@
 namespace ascjit::simd::ASCJIT_LEVEL {
 
 constinit const Loops loops = {
+    .step_lanes = step_lanes,
     .fractal = &fractal_loops,
     .gemm = &gemm_loops,
     .permute = &permute_loops,
     .rows = &row_loops,
     .sort = &sort_loops,
     .find_sweep = find_sweep,
+    .find_rescale = find_rescale,
     .walk_dense = walk_dense,
     .walk = walk,
     .reduce = reduce,

@@ -24,6 +24,7 @@ extern const PermuteLoops permute_loops;
 extern const RowLoops row_loops;
 extern const SortLoops sort_loops;
 Sweep find_sweep(abi::Formula formula, abi::Instructions set);
+Sweep find_rescale(abi::Type to, abi::Type from);
 void walk_dense(Sweep sweep, const Streams& operands, std::uint64_t scalar, std::size_t count);
 void walk(Sweep sweep, const Streams& operands, std::uint64_t scalar, const Coverage& coverage);
 std::uint64_t reduce(const Reduction& reduction);

@@ -65,6 +65,7 @@ struct PartReduction {
 };
 
 struct Loops {
+  std::size_t step_lanes;  ///< Elements in a step of a Sweep.
   const FractalLoops* fractal;
   const GemmLoops* gemm;
   const PermuteLoops* permute;
@@ -72,6 +73,9 @@ struct Loops {
   const SortLoops* sort;
   /// Null if the formula is not supported.
   Sweep (*find_sweep)(abi::Formula, abi::Instructions);
+  /// A sweep of one row for abi::rescaling_of(). Its operands are dst, src, the scale and the
+  /// offset. The last two have the working type; with 0 `bits`, one step serves the whole row.
+  Sweep (*find_rescale)(abi::Type to, abi::Type from);
   /// Runs a formula on contiguous operands, each of which is dst itself or disjoint from it.
   void (*walk_dense)(Sweep, const Streams&, std::uint64_t scalar, std::size_t count);
   /// Runs a formula on any operands: repeat by repeat, each one's sources read before its dst.

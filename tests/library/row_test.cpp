@@ -84,6 +84,8 @@ TYPED(dequant_wide2, half,
   if (p == 2) AscendAntiQuant<int8_t, T, false>(a, w, T(2.0f), T(0.5f), rows);     \
   auto nibbles = at<int4b_t>(1); nibbles.SetSize(rows * pitch);                    \
   if (p == 3) AscendAntiQuant<int4b_t, T, true>(a, nibbles, d, pitch)
+TYPED(anti_in_place2, half, auto w = at<int8_t>(1); w.SetSize(pitch);
+  AscendAntiQuant<int8_t, T, false>(b, w, T(2.0f), T(0.5f), 1); DataCopy(a, b, pitch))
 TYPED(anti2, half, ANTI) TYPED(anti_bf2, bfloat16_t, ANTI)
 )";
 
@@ -456,6 +458,12 @@ TEST_P(Rows, AscendAntiQuantScalesByChannelOrGroup) {
     };
     on_shapes(check, {f16, bf16}, 64);
   }
+}
+
+TEST_P(Rows, AscendAntiQuantReadsARowBeforeItOverwritesIt) {
+  Trial t = trial(f16, {1, 320, 320});
+  t.run("anti_in_place");
+  for (size_t i = 0; i < 320; ++i) t.expect(a, i, (t.input(b, i, i8) + 2) / 2);
 }
 
 TEST_P(Rows, NoShapeLeadsOutOfLocalMemory) {

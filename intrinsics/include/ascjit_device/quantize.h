@@ -53,14 +53,7 @@ void quantize(const AscendC::LocalTensor<int8_t>& dst, const AscendC::LocalTenso
   if (count == 0) return;
   require(width != 0 && count % width == 0,
           "is given {} elements, which are not whole rows of {} scales", count, width);
-  rescale({{count / width, width, width},
-           width,
-           Type::f16,
-           false,
-           typed(dst),
-           real(src),
-           scale,
-           offset});
+  rescale({{count / width, width, width}, width, typed(dst), real(src), scale, offset});
 }
 
 template <class Dst, class Scale>
@@ -72,8 +65,8 @@ void dequantize(const AscendC::LocalTensor<Dst>& dst, const AscendC::LocalTensor
                           (__is_same(Scale, float) || __is_same(Scale, bfloat16_t)),
                 ASCJIT_THE_CHIP " does not support this operation on these types");
   // Adding -0 changes nothing.
-  rescale({aligned_rows<int32_t>(p.m, p.calCount, p.n), padded<Dst>(p.n), Type::f32, false,
-           typed(dst), typed(src), scale, factor(-0.0F)});
+  rescale({aligned_rows<int32_t>(p.m, p.calCount, p.n), padded<Dst>(p.n), typed(dst), typed(src),
+           scale, factor(-0.0F)});
 }
 
 /// The source has `k` rows or, if `transposed`, `k` columns.
@@ -100,8 +93,7 @@ Factor channels(const AscendC::LocalTensor<T>& values, Extent of, uint32_t rows,
 template <class Dst, class Src>
 void expand_weights(const AscendC::LocalTensor<Dst>& dst, const AscendC::LocalTensor<Src>& src,
                     Extent extent, const Factor& offset, const Factor& scale) {
-  rescale({extent, extent.pitch, is_half<Dst> ? Type::f16 : Type::f32, true, typed(dst), typed(src),
-           scale, offset});
+  rescale({extent, extent.pitch, typed(dst), typed(src), scale, offset});
 }
 
 }  // namespace ascjit::device
