@@ -175,7 +175,7 @@ class NestBuilder {
 
   /// Whether anything other than arithmetic on the same type uses the result.
   bool needs_canonical_nan(const Action& writer) const {
-    return writer.is_performed || writer.routes[0] ||
+    return (writer.is_performed && writer.shows_nans) || writer.routes[0] ||
            llvm::any_of(nest_, [&](const Action* reader) {
              return llvm::any_of(llvm::seq(1, abi::operand_count), [&](int i) {
                return reader->producers[i] == &writer &&

@@ -43,6 +43,8 @@ struct Action {
   /// Whether an op stores to the unified buffer, or a copy moves its data. It starts as false, and
   /// is set if omitting the work would change a result.
   bool is_performed = false;
+  /// Whether the payload of a NaN that an op stores there may matter. It starts as false too.
+  bool shows_nans = false;
   /// Whether a copy may exceed its global buffer. In that case the runtime performs it.
   bool is_checked = false;
   bool streams = false;  ///< Whether a copy out may be told to bypass the cache.

@@ -135,6 +135,12 @@ class Simulator {
   }
   static void observe(std::uint64_t /*begin*/, std::uint64_t /*end*/, const Cell& cell) {
     if (cell.blame != nullptr) perform(*cell.blame);
+    show_nans(cell);
+  }
+  /// For a reader that tells NaNs apart, and before a cell's writer is forgotten. This changes no
+  /// state of the simulation, so it needs no revision.
+  static void show_nans(const Cell& cell) {
+    if (cell.writer != nullptr) cell.writer->shows_nans = true;
   }
 
   /// `surely`: all of it is written.
@@ -142,6 +148,7 @@ class Simulator {
     for_each_piece(access.layout, [&](const Piece& piece) {
       shadow_.change(access.address + piece.begin, access.address + piece.end, [&](Cell& cell) {
         if (cell.sent) unroute(*cell.writer, 0);
+        if (!surely) show_nans(cell);
         cell = surely ? value : Cell{cell.blame};
       });
     });
@@ -311,10 +318,16 @@ class Simulator {
   Taints read(Action& action, int index, const Access& access) {
     const std::optional<std::uint32_t> base = follow_route(action, index, access);
     const std::uint32_t bits = access.layout.bits();
+    const abi::Type type = action.variant != nullptr
+                               ? abi::operand_type(action.shape.formula, index)
+                               : abi::Type::none;
     Taints taints;
     for_each_piece(access.layout, [&](const Piece& piece) {
       const std::uint64_t start = access.address + piece.begin;
       const auto add = [&](std::uint64_t begin, std::uint64_t end, const Cell& cell) {
+        // Arithmetic on the same type treats all NaNs alike.
+        if (cell.writer != nullptr && abi::dst_of(cell.writer->shape.formula) != type)
+          show_nans(cell);
         Action* blame = cell.blame;
         if (base) blame = cell.source == base ? nullptr : shadow_.sources.at(*base).copy;
         if (blame == nullptr) return;
@@ -475,6 +488,8 @@ class Simulator {
       shadow_.change(begin, end, [&](Cell& cell) {
         if (cell == old) return;
         if (cell.sent || old.sent) unroute(*(cell.sent ? cell : old).writer, 0);
+        show_nans(cell);
+        show_nans(old);
         cell = {cell.blame != nullptr ? cell.blame : old.blame};
       });
     });
@@ -539,7 +554,7 @@ void perform_all(Plan& plan) {
   for (auto& [site, action] : plan.scalars) action.routes = {};
   for (Variant& variant : plan.variants) {
     for (Action& action : variant.actions) {
-      action.is_performed = true;
+      action.is_performed = action.shows_nans = true;
       action.routes = {};
     }
     make_stages(variant);
