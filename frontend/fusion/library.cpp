@@ -26,7 +26,8 @@ Library::Library(llvm::Module& module, Isa isa) : module_(module) {
   step_lanes_ = *constant_of(bitcode_->getNamedGlobal("ascjit_step_lanes")->getInitializer());
   for (const llvm::StringRef table :
        {"ascjit_steps", "ascjit_direct_casts", "ascjit_folds", "ascjit_repeat_parts",
-        "ascjit_block_parts", "ascjit_pair_parts"}) {
+        "ascjit_block_parts", "ascjit_pair_parts", "ascjit_magnitude_folds",
+        "ascjit_magnitude_repeats", "ascjit_magnitude_blocks"}) {
     // A std::array is a struct around an array.
     const llvm::Constant* rows =
         bitcode_->getNamedGlobal(table)->getInitializer()->getAggregateElement(0U);

@@ -185,9 +185,18 @@ class NestBuilder {
            });
   }
 
+  /// `formula`, or its faster form if the action takes the maximum of results of Abs.
+  static abi::Formula refine(abi::Formula formula, const Action& action) {
+    const abi::Type type = abi::src_of(formula);
+    const Action* producer = action.producers[1];
+    const bool applies = abi::op_of(formula) == abi::Op::reduce_max && producer != nullptr &&
+                         producer->shape.formula == abi::formula(abi::Op::abs, type, type);
+    return applies ? abi::of_magnitudes(formula) : formula;
+  }
+
   Value* fold(const Action& action, abi::Phase phase, Value* data) {
     return library_.call(
-        b_, action.shape.formula,
+        b_, refine(action.shape.formula, action),
         {states_.at(&action), data, b_.getInt32(static_cast<std::uint32_t>(phase))});
   }
 
@@ -252,7 +261,7 @@ class NestBuilder {
       Value* slot = fusion::new_slot(b_, abi::repeat_bytes / 2);
       if (shape.kind == Shape::Kind::reduce)
         slot = states_.try_emplace(&action, slot).first->second;
-      library_.call(b_, abi::by_parts(shape.formula, shape.part), {slot, repeat});
+      library_.call(b_, refine(abi::by_parts(shape.formula, shape.part), action), {slot, repeat});
       results.push_back(slot);
     }
     return results;

@@ -20,6 +20,11 @@ constexpr Formula by_parts(Formula f, Part part) {
   return formula(op_of(f), dst_of(f), src_of(f), 1 + static_cast<uint32_t>(part));
 }
 
+/// The formula of a faster bitcode function for a maximum, if no element has its sign bit set.
+constexpr Formula of_magnitudes(Formula f) {
+  return formula(op_of(f), dst_of(f), src_of(f), mode_of(f) | 0x80);
+}
+
 /// What the result of a part holds. An index is an integer as wide as the value, or of 32 bits if
 /// alone.
 enum class Order : uint8_t { value_index, index_value, value, index };

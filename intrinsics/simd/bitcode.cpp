@@ -20,9 +20,8 @@ void ascjit_step(void* dst, const void* a, const void* b, const void* c, std::ui
 }
 
 /// Folds one repeat into `state`; Phase::finish returns the result's bits.
-template <Formula f>
+template <class Fold>
 std::uint32_t ascjit_fold(void* state, const void* repeat, Phase phase) {
-  using Fold = level::Fold<f>;
   static_assert(sizeof(Fold) <= ascjit::abi::fold_state_bytes);
   if (phase == Phase::begin) new (state) Fold;
   if (phase == Phase::fold) static_cast<Fold*>(state)->fold(repeat);
@@ -50,6 +49,17 @@ void ascjit_part(std::byte* results, const std::byte* repeat) {
   }
 }
 
+/// As above, for of_magnitudes().
+template <ascjit::abi::Type type, Part part>
+void ascjit_magnitude_part(std::byte* results, const std::byte* repeat) {
+  using Rule = level::Magnitudes<type>;
+  if constexpr (part == Part::repeat) {
+    level::write(results, __builtin_reduce_max(Rule::to_words(level::top_keys<Rule>(repeat))));
+  } else {
+    level::reduce_repeat<Rule, part>(results, repeat);
+  }
+}
+
 template <class Function>
 struct Row {
   std::uint64_t formula;
@@ -67,6 +77,12 @@ constexpr auto part_rows = level::instantiate<level::reductions>([]<Formula f>()
   return Row{static_cast<std::uint32_t>(by_parts(f, part)), &ascjit_part<f, part>};
 });
 
+template <Part part>
+constexpr auto magnitude_part_rows = level::instantiate<level::maxima>([]<Formula f>() {
+  return Row{static_cast<std::uint32_t>(of_magnitudes(by_parts(f, part))),
+             &ascjit_magnitude_part<src_of(f), part>};
+});
+
 extern "C" {
 
 extern const std::uint32_t ascjit_step_lanes = level::step_lanes;
@@ -74,8 +90,14 @@ extern const std::uint32_t ascjit_step_lanes = level::step_lanes;
 extern const auto ascjit_steps = step_rows<level::elementwise>;
 extern const auto ascjit_direct_casts = step_rows<level::direct_casts>;
 extern const auto ascjit_folds = level::instantiate<level::reductions>(
-    []<Formula f>() { return Row{static_cast<std::uint32_t>(f), &ascjit_fold<f>}; });
+    []<Formula f>() { return Row{static_cast<std::uint32_t>(f), &ascjit_fold<level::Fold<f>>}; });
 extern const auto ascjit_repeat_parts = part_rows<Part::repeat>;
 extern const auto ascjit_block_parts = part_rows<Part::block>;
 extern const auto ascjit_pair_parts = part_rows<Part::pair>;
+extern const auto ascjit_magnitude_folds = level::instantiate<level::maxima>([]<Formula f>() {
+  return Row{static_cast<std::uint32_t>(of_magnitudes(f)),
+             &ascjit_fold<level::LargestMagnitude<src_of(f)>>};
+});
+extern const auto ascjit_magnitude_repeats = magnitude_part_rows<Part::repeat>;
+extern const auto ascjit_magnitude_blocks = magnitude_part_rows<Part::block>;
 }

@@ -48,6 +48,11 @@ consteval Catalog catalog_of(bool reductions) {
 inline constexpr Catalog elementwise = catalog_of(false);
 inline constexpr Catalog reductions = catalog_of(true);
 
+inline constexpr Catalog maxima = {
+    2,
+    {abi::formula(abi::Op::reduce_max, abi::Type::f16, abi::Type::f16),
+     abi::formula(abi::Op::reduce_max, abi::Type::f32, abi::Type::f32)}};
+
 /// Casts from float that no chip has. The compiler uses one in place of a chain of casts.
 inline constexpr Catalog direct_casts = [] {
   using enum abi::Rounding;

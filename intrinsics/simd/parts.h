@@ -60,6 +60,21 @@ struct Keys {
   }
 };
 
+/// The same for the maximum of results of Abs. Their bits are in order, with the NaNs on top.
+template <Type type>
+struct Magnitudes {
+  using Key = typename Keys<type, true>::Key;
+  using Register = typename Keys<type, true>::Register;
+  static constexpr Word<type> neutral = Keys<type, true>::neutral;
+
+  static Register load(const std::byte* from) { return read<Register>(from); }
+  static Register combine(Register a, Register b) { return __builtin_elementwise_max(a, b); }
+  static Register to_words(Register key) {
+    constexpr Key infinity = neutral & Keys<type, true>::magnitude;
+    return key > infinity ? Register(Keys<type, true>::magnitude) : key;
+  }
+};
+
 /// Combines adjacent lanes of `a` followed by `b`.
 template <class Rule, class V>
 V combine_pairs(V a, V b) {
@@ -95,19 +110,40 @@ void reduce_repeat(std::byte* to, const std::byte* from) {
   Vec<std::remove_const_t<decltype(Rule::neutral)>, count> found[results / count];
   for (std::size_t i = 0; i < results / count; ++i) {
     const auto words = Rule::to_words(groups<Rule, size, count>(from + i * count * size * element));
-    found[i] = shuffle<count, [](std::size_t lane) { return lane; }>(words, words);
+    found[i] = convert<std::remove_const_t<decltype(Rule::neutral)>>(
+        shuffle<count, [](std::size_t lane) { return lane; }>(words, words));
   }
   for (std::size_t i = 0; i < results / count; ++i) write(to + i * count * element, found[i]);
 }
 
-/// The largest of a contiguous repeat's keys.
+/// In each lane, the largest of a contiguous repeat's keys.
 template <class Rule>
-typename Rule::Key top_key(const std::byte* from) {
+typename Rule::Register top_keys(const std::byte* from) {
   auto top = Rule::load(from);
   for (std::size_t i = register_bytes; i < abi::repeat_bytes; i += register_bytes) {
     top = Rule::combine(top, Rule::load(from + i));
   }
-  return __builtin_reduce_max(top);
+  return top;
 }
+
+template <class Rule>
+typename Rule::Key top_key(const std::byte* from) {
+  return __builtin_reduce_max(top_keys<Rule>(from));
+}
+
+/// As Extreme, for Magnitudes.
+template <Type type>
+class LargestMagnitude {
+  using Rule = Magnitudes<type>;
+
+ public:
+  void fold(const void* repeat) {
+    top_ = Rule::combine(top_, top_keys<Rule>(static_cast<const std::byte*>(repeat)));
+  }
+  std::uint32_t result() const { return __builtin_reduce_max(Rule::to_words(top_)); }
+
+ private:
+  typename Rule::Register top_ = 0;
+};
 
 }  // namespace ascjit::simd::ASCJIT_LEVEL
