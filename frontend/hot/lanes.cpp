@@ -11,6 +11,11 @@
 namespace ascjit::frontend::hot {
 namespace {
 
+struct Load {
+  std::uint64_t offset;
+  std::uint64_t bytes;
+};
+
 /// Some lanes of an operand, in units of its elements, or of bytes if those are smaller.
 struct Units {
   Units(const Layout& layout, std::uint64_t first, std::uint64_t count)
@@ -25,6 +30,21 @@ struct Units {
     std::size_t length = 1;
     while (length < some.size() && some[length] == some[0] + length * bits / 8) ++length;
     return length;
+  }
+
+  /// The next load for `rest`, which is the end of the sorted offsets `all`. It takes a run of
+  /// adjacent units, or a whole register around units that are only a little apart.
+  Load next_load(llvm::ArrayRef<std::uint64_t> all, llvm::ArrayRef<std::uint64_t> rest,
+                 std::uint64_t register_bytes) const {
+    const std::uint64_t size = bits / 8;
+    const std::uint64_t end = all.back() + size;
+    const std::size_t run = run_length(rest);
+    const auto is_on_grid = [&](std::uint64_t offset) { return (offset - all[0]) % size == 0; };
+    if (run > 1 || rest.size() == 1 || rest[1] - rest[0] > 4 * size ||
+        end - all[0] < register_bytes || !llvm::all_of(all, is_on_grid)) {
+      return {rest[0], run * size};
+    }
+    return {std::min(rest[0], end - register_bytes), register_bytes};
   }
 
   std::uint32_t bits;
@@ -54,17 +74,20 @@ llvm::Value* LaneMover::gather(llvm::Value* pointer, const Layout& layout, std::
   llvm::Value* step =
       llvm::Constant::getNullValue(llvm::FixedVectorType::get(b_.getIntNTy(units.bits), width));
   for (llvm::ArrayRef<std::uint64_t> rest = distinct; !rest.empty();) {
-    const llvm::ArrayRef<std::uint64_t> run = rest.take_front(units.run_length(rest));
-    rest = rest.drop_front(run.size());
+    const Load next = units.next_load(distinct, rest, 2 * step_lanes_);
+    const std::uint64_t size = units.bits / 8;
+    const llvm::ArrayRef<std::uint64_t> taken = rest.take_while([&](std::uint64_t offset) {
+      return offset - next.offset < next.bytes && (offset - next.offset) % size == 0;
+    });
+    rest = rest.drop_front(taken.size());
     llvm::SmallVector<int, 32> spread(width, llvm::PoisonMaskElem);
     llvm::SmallVector<int, 16> blend = llvm::createSequentialMask(0, width, 0);
     for (const auto [index, offset] : llvm::enumerate(units.offsets)) {
-      const auto* found = llvm::find(run, offset);
-      if (found == run.end()) continue;
-      spread[index] = static_cast<int>(found - run.begin());
+      if (!llvm::is_contained(taken, offset)) continue;
+      spread[index] = static_cast<int>((offset - next.offset) / size);
       blend[index] += static_cast<int>(width);
     }
-    llvm::Value* loaded = load(at(pointer, run[0]), units.bits, run.size());
+    llvm::Value* loaded = load(at(pointer, next.offset), units.bits, next.bytes / size);
     step = b_.CreateShuffleVector(step, b_.CreateShuffleVector(loaded, spread), blend);
   }
   llvm::Value* slot = fusion::new_slot(b_, width * units.bits / 8);

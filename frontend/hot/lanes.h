@@ -1,7 +1,7 @@
 #pragma once
 
 // Moves the lanes of a step between a strided operand and a stack slot, which LLVM then turns into
-// registers. Exactly the operand's bytes are touched.
+// registers. Exactly the operand's bytes are written. A read may include the gaps between them.
 
 #include <llvm/IR/IRBuilder.h>
 

@@ -1,5 +1,6 @@
 #include "frontend/hot/shape.h"
 
+#include <intrinsics/abi/permute.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -31,6 +32,8 @@ class Describer {
     if (const auto view = as<calls::reduce_repeats>(call)) reduce_repeats(*view);
     if (const auto view = as<calls::reduce_parts>(call)) reduce_parts(*view);
     if (const auto view = as<calls::broadcast_blocks>(call)) broadcast_blocks(*view);
+    if (const auto view = as<calls::repeat_rows>(call)) repeat_rows(*view);
+    if (const auto view = as<calls::compact>(call)) compact(*view);
     if (const auto view = as<calls::copy_local>(call)) copy_local(*view);
     if (const auto view = as<calls::copy_in>(call)) copy_in(*view);
     if (const auto view = as<calls::copy_out>(call)) copy_out(*view);
@@ -91,9 +94,13 @@ class Describer {
                                                                            : 1;
   }
 
-  Coverage cover_count(std::int32_t count, abi::Formula formula) {
+  void reset_mask() {
     set_mask(UINT64_MAX, UINT64_MAX);
     shape_.registers[counter_mode] = 0;
+  }
+
+  Coverage cover_count(std::int32_t count, abi::Formula formula) {
+    reset_mask();
     require(count >= 0);
     return {lanes_of(formula), static_cast<std::uint64_t>(count)};
   }
@@ -232,6 +239,49 @@ class Describer {
     set_operand(1, call.src, {bits, {{row / 8, 0}, {8 * std::uint64_t{get(call.repeats)}, bits}}});
   }
 
+  /// For a move to a dense result. A short, uneven row would slow the other ops of its nest.
+  void finish_move(const Argument<abi::Address>& dst, std::uint64_t row) {
+    constexpr std::uint64_t long_row = 64;
+    set_operand(0, dst, Layout::dense(shape_.operands[1].layout.bits(), shape_.lanes));
+    if (row < std::min(long_row, shape_.lanes) && !std::has_single_bit(row))
+      shape_.kind = Kind::literal;
+  }
+
+  void repeat_rows(const calls::repeat_rows& call) {
+    const std::uint32_t bits = abi::bits_of(get(call.type));
+    const std::uint64_t rows = get(call.rows);
+    const std::uint64_t width = get(call.width);
+    const std::uint64_t copies = get(call.copies);
+    require(std::max({rows, width, copies}) <= architecture_.capacity(abi::Memory::ub));
+    if (!start_move(bits, rows * width * copies)) return;
+    set_operand(1, call.src, {bits, {{width, bits}, {copies, 0}, {rows, width * bits}}});
+    finish_move(call.dst, width != 1 ? width : copies);
+    // The runtime goes backwards.
+    if (may_meet(shape_.operands[0].layout, shape_.operands[1].layout,
+                 std::int64_t{get(call.src)} - get(call.dst))) {
+      shape_.kind = Kind::literal;
+    }
+  }
+
+  void compact(const calls::compact& call) {
+    reset_mask();
+    if (!require(abi::is_built_in(get(call.pattern)))) return;
+    const auto [period, phase] = abi::selection_of(get(call.pattern));
+    const std::uint32_t bits = 8 * get(call.size);
+    const std::uint64_t count = get(call.count);
+    const std::uint64_t repeats = get(call.repeats);
+    require(count % period == 0 && count <= architecture_.capacity(abi::Memory::ub));
+    if (!start_move(bits, count / period * repeats)) return;
+    // The layout of all elements, and then of every period-th.
+    const Layout all = strided(bits, get(call.src_strides), {count, count * repeats});
+    llvm::SmallVector<Dimension> dimensions(all.dimensions());
+    if (!require(all.lanes() == count * repeats && dimensions[0].stride == bits)) return;
+    dimensions[0] = {dimensions[0].count / period, std::uint64_t{bits} * period};
+    set_operand(1, call.src, {bits, dimensions});
+    shape_.operands[1].offset = phase * bits / 8;
+    finish_move(call.dst, dimensions[0].count);
+  }
+
   void copy_local(const calls::copy_local& call) {
     const std::uint64_t bytes = get(call.bytes);
     require(bytes != 0 && bytes % 4 == 0);
@@ -294,7 +344,8 @@ class Describer {
     }
     return llvm::all_of(llvm::drop_begin(shape_.operands), [&](const Operand& src) {
       if (!src.exists()) return true;
-      const auto distance = static_cast<std::int64_t>(get(src.address) - get(dst.address));
+      const auto distance =
+          static_cast<std::int64_t>(get(src.address) + src.offset - get(dst.address));
       return src.layout.lanes() == shape_.lanes &&
              (shape_.kind == Kind::reduce ||
               relate(dst.layout, src.layout, distance) != relation::tangled);
@@ -333,16 +384,17 @@ bool find_parameters(const llvm::Instruction& instruction, Parameters& found) {
 }  // namespace
 
 std::optional<Parameters> parameters_of(const llvm::Instruction& instruction) {
-  if (abi_call(instruction) == nullptr) return std::nullopt;
+  // A nest cannot provide a call's result.
+  if (abi_call(instruction) == nullptr || !instruction.use_empty()) return std::nullopt;
   const auto find_among = [&]<class... View>() -> std::optional<Parameters> {
     Parameters found;
     if ((find_parameters<View>(instruction, found) || ...)) return found;
     return std::nullopt;
   };
-  return find_among
-      .operator()<calls::map, calls::map_repeats, calls::reduce, calls::reduce_repeats,
-                  calls::reduce_parts, calls::broadcast_blocks, calls::copy_local, calls::copy_in,
-                  calls::copy_out, calls::set_mask, calls::set_counter_mode>();
+  return find_among.operator()<calls::map, calls::map_repeats, calls::reduce, calls::reduce_repeats,
+                               calls::reduce_parts, calls::broadcast_blocks, calls::repeat_rows,
+                               calls::compact, calls::copy_local, calls::copy_in, calls::copy_out,
+                               calls::set_mask, calls::set_counter_mode>();
 }
 
 Shape describe(const llvm::CallInst& call, const Inputs& inputs,

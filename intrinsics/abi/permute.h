@@ -9,6 +9,21 @@ namespace ascjit::abi {
 /// GatherMask's patterns 1 to 7 are built in. This value selects a tensor of bits.
 inline constexpr uint32_t given_pattern = 256;
 
+/// A built-in pattern, which keeps element `phase` of every `period`.
+struct Selection {
+  uint32_t period;
+  uint32_t phase;
+
+  constexpr uint64_t kept_of(uint64_t count) const { return (count + period - 1 - phase) / period; }
+};
+
+constexpr bool is_built_in(uint32_t pattern) { return pattern >= 1 && pattern <= 7; }
+
+constexpr Selection selection_of(uint32_t pattern) {
+  if (pattern <= 2) return {2, pattern - 1};
+  return pattern <= 6 ? Selection{4, pattern - 3} : Selection{1, 0};
+}
+
 /// Data blocks that one repeat of TransDataTo5HD reads and writes.
 inline constexpr uint32_t tile_blocks = 16;
 

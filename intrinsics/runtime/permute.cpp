@@ -36,6 +36,19 @@ simd::Stream blocks_at(const Core& core, Address address, Access access, std::ui
   return stream;
 }
 
+/// Makes one long repeat of adjacent ones, unless that could change the result.
+void join_repeats(simd::Compaction& job) {
+  const simd::Stream& src = job.src;
+  const std::uint64_t lanes = std::uint64_t{job.count} * job.repeats;
+  if (job.pattern == abi::given_pattern || src.block_stride != block_bytes ||
+      std::uint64_t{src.repeat_stride} * 8 != std::uint64_t{job.count} * src.bits ||
+      lanes > job.room || (job.dst > src.data && job.dst < src.data + src.extent)) {
+    return;
+  }
+  job.count = lanes;
+  job.repeats = 1;
+}
+
 simd::Gathering gathering(const Core& core, const simd::Stream& dst, Address src,
                           std::uint32_t base, const std::byte* offsets, std::uint32_t size) {
   if (core.observer != nullptr) core.observer->use_offsets(src, base, size, Access::read);
@@ -80,7 +93,7 @@ std::uint64_t calls::compact(Core& core, std::uint32_t size, Address dst, Addres
                              Strides src_strides, std::uint32_t count, std::uint32_t repeats,
                              std::uint32_t pattern, Address bits, std::uint32_t bits_stride) {
   core.reset_mask();
-  if (pattern != abi::given_pattern && (pattern < 1 || pattern > 7)) {
+  if (pattern != abi::given_pattern && !abi::is_built_in(pattern)) {
     fail("is given the pattern {}; the built-in ones are 1 to 7", pattern);
   }
   if (count == 0 || repeats == 0) return 0;
@@ -101,6 +114,7 @@ std::uint64_t calls::compact(Core& core, std::uint32_t size, Address dst, Addres
   if (core.observer != nullptr && pattern == abi::given_pattern) {
     core.observer->operation.last().is_index = true;
   }
+  join_repeats(job);
   const std::uint64_t kept = core.loops().permute->compact(job);
   in_ub(core, {dst, kept * size, Access::write});
   return kept;

@@ -190,16 +190,16 @@ void calls::progression(Core& core, Typed to, std::int32_t count, double first, 
   });
 }
 
-void calls::repeat_rows(Core& core, const Extent* extent, Typed to, Typed from,
-                        std::uint32_t copies) {
-  if (is_empty(*extent) || copies == 0) return;
-  const std::uint32_t stretched = length(std::uint64_t{extent->width} * copies);
-  const Matrix src(core, from, *extent, Access::read);
-  const Matrix dst(core, to, {extent->rows, stretched, stretched}, Access::write);
+void calls::repeat_rows(Core& core, abi::Type type, abi::Address to, abi::Address from,
+                        std::uint32_t rows, std::uint32_t width, std::uint32_t copies) {
+  if (rows == 0 || width == 0 || copies == 0) return;
+  const std::uint32_t stretched = length(std::uint64_t{width} * copies);
+  const Matrix src(core, {from, type}, {rows, width, width}, Access::read);
+  const Matrix dst(core, {to, type}, {rows, stretched, stretched}, Access::write);
   const std::size_t bytes = src.width() * src.size();
   // Goes backwards, so that dst may start where src does.
   with_word(src.size(), [&]<class Word>(Word) {
-    for (std::size_t row = extent->rows; row-- > 0;) {
+    for (std::size_t row = rows; row-- > 0;) {
       if (src.width() == 1) {
         const Word value = *elements<Word>(src, row);
         std::fill_n(elements<Word>(dst, row), copies, value);

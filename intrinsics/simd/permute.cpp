@@ -49,9 +49,11 @@ size_t keep_chosen(std::byte* to, const Stream& src, const std::byte* bits, size
   return kept;
 }
 
-/// Packs element `phase` of every `period`. Writes whole data blocks.
-template <class T, size_t period, size_t phase>
+/// Packs by a built-in pattern. Writes whole data blocks.
+template <class T, uint32_t pattern>
 size_t keep_every(std::byte* to, const Stream& src, size_t lanes) {
+  constexpr size_t period = abi::selection_of(pattern).period;
+  constexpr size_t phase = abi::selection_of(pattern).phase;
   constexpr size_t width = block_bytes / sizeof(T);
   const size_t last = (lanes - 1) / width;
   const auto block = [&](size_t i) {
@@ -66,7 +68,7 @@ size_t keep_every(std::byte* to, const Stream& src, size_t lanes) {
       write(to, shuffle<width, index>(block(i), block(i + 1)));
     }
   }
-  return (lanes + period - 1 - phase) / period;
+  return abi::selection_of(pattern).kept_of(lanes);
 }
 
 template <class T>
@@ -74,19 +76,19 @@ size_t keep(std::byte* to, const Stream& src, uint32_t pattern, const std::byte*
             size_t lanes) {
   switch (pattern) {
     case 1:
-      return keep_every<T, 2, 0>(to, src, lanes);
+      return keep_every<T, 1>(to, src, lanes);
     case 2:
-      return keep_every<T, 2, 1>(to, src, lanes);
+      return keep_every<T, 2>(to, src, lanes);
     case 3:
-      return keep_every<T, 4, 0>(to, src, lanes);
+      return keep_every<T, 3>(to, src, lanes);
     case 4:
-      return keep_every<T, 4, 1>(to, src, lanes);
+      return keep_every<T, 4>(to, src, lanes);
     case 5:
-      return keep_every<T, 4, 2>(to, src, lanes);
+      return keep_every<T, 5>(to, src, lanes);
     case 6:
-      return keep_every<T, 4, 3>(to, src, lanes);
+      return keep_every<T, 6>(to, src, lanes);
     case 7:
-      return keep_every<T, 1, 0>(to, src, lanes);
+      return keep_every<T, 7>(to, src, lanes);
     default:
       return keep_chosen<T>(to, src, bits, lanes);
   }
@@ -126,12 +128,56 @@ uint32_t bad_addresses(Addresses addresses, uint32_t size, uint32_t capacity) {
   return to_bits((addresses > capacity - size) | ((addresses & (size - 1)) != 0));
 }
 
+/// The elements at `count` offsets from `base`.
+template <class T, size_t count>
+Vec<T, count> load_at(const std::byte* base, const std::byte* offsets) {
+  if constexpr (count * sizeof(T) > 16) {
+    const auto low = load_at<T, count / 2>(base, offsets);
+    return join(low, load_at<T, count / 2>(base, offsets + count / 2 * sizeof(uint32_t)));
+  } else {
+    Vec<T, count> part;
+    // Volatile, or the offsets are extracted from registers, which is slower than loading them.
+    const auto* each = reinterpret_cast<const volatile std::int32_t*>(offsets);
+#pragma unroll
+    for (size_t i = 0; i < count; ++i) part[i] = read<T>(base + each[i]);
+    return part;
+  }
+}
+
+/// Gathers a whole repeat. Returns false, with nothing written, if an address is bad.
+template <class T>
+bool gather_whole(std::byte* to, const std::byte* offsets, const Gathering& job) {
+  constexpr size_t lanes = repeat_bytes / sizeof(T);
+  using Register = Vec<uint32_t, register_bytes / sizeof(uint32_t)>;
+  Register highest = 0;
+  Register all = 0;
+  for (size_t i = 0; i < lanes * sizeof(uint32_t); i += register_bytes) {
+    const Register addresses = read<Register>(offsets + i) + job.base;
+    highest = __builtin_elementwise_max(highest, addresses);
+    all |= addresses;
+  }
+  const uint32_t size = sizeof(T);
+  if (to_bits((highest > job.capacity - size) | ((all & (size - 1)) != 0)) != 0) return false;
+
+  // Both the base and the sum are small, so the offset is the same as a signed number.
+  write(to, load_at<T, lanes>(job.memory + job.base, offsets));
+  return true;
+}
+
 template <class T>
 std::int64_t gather_as(const Gathering& job, const Coverage& coverage) {
   constexpr size_t lanes = repeat_bytes / sizeof(T);
+  size_t repeat = 0;
+  if (coverage.mask == first_lanes(lanes) && job.base <= job.capacity) {
+    const size_t whole = coverage.repeats - (coverage.last_mask == coverage.mask ? 0 : 1);
+    while (repeat < whole && gather_whole<T>(job.dst.data + repeat * job.dst.repeat_stride,
+                                             job.offsets + repeat * lanes * sizeof(uint32_t), job))
+      ++repeat;
+    if (repeat == coverage.repeats) return -1;
+  }
   const ByteMask usual(coverage.mask, 8 * sizeof(T));
   const ByteMask last(coverage.last_mask, 8 * sizeof(T));
-  for (size_t repeat = 0; repeat < coverage.repeats; ++repeat) {
+  for (; repeat < coverage.repeats; ++repeat) {
     const bool is_last = repeat + 1 == coverage.repeats;
     LaneMask mask = is_last ? coverage.last_mask : coverage.mask;
     alignas(64) std::byte values[repeat_bytes];

@@ -207,6 +207,61 @@ TEST(HotKernel, HasReadItsInputWhenAnAtomicSaysSo) {
   EXPECT_EQ(z, ramp(64, 2));
 }
 
+// A stored result keeps any NaN if only arithmetic reads it. These readers can tell NaNs apart.
+TEST(HotKernel, StoresTheCanonicalNanForAReaderOfBits) {
+  for (const char* reader : {
+           "*word = b.ReinterpretCast<uint32_t>().GetValue(3);",
+           "Duplicate(a, 0.0f, 8); Copy(a, b, 8, 1, {}); DataCopy(z, a, 8); *word = bits[3];",
+           "if (x.GetValue(9) > 0) Adds(b, b, 1.0f, 8); DataCopy(z, b[8], 8); *word = bits[3];",
+           "for (int i = 0; i < x.GetValue(9); ++i) b.SetValue(i, 0); DataCopy(z, b, 8);"
+           "*word = bits[3];",
+       }) {
+    const Kernel kernel = compile_body(std::string(R"(
+  const auto bits = (__gm__ uint32_t*)z_bytes;
+  DataCopy(a, x, 64);
+  Muls(b, a, 2.0f, 64);)") + reader);
+    const std::vector<std::uint32_t> x(64, 0xFFC01234);
+    std::vector<float> z(64);
+    std::vector<std::uint32_t> word{0};
+    kernel.launch(1, x, z, word, 0);
+    EXPECT_EQ(word[0], 0x7FFFFFFF) << reader;
+  }
+}
+
+TEST(HotKernel, FindsTheLargestMagnitude) {
+  const Kernel kernel = compile_body(R"(
+  DataCopy(a, x, 64);
+  Abs(b, a, n);
+  ReduceMax(a, b, b, n);
+  *word = a.ReinterpretCast<uint32_t>().GetValue(0);)");
+  for (const auto [given, largest] : {std::pair(0xC2C80000U, 0x42C80000U),  // -100
+                                      {0xFF800000U, 0x7F800000U},           // an infinity
+                                      {0xFF800001U, 0x7FFFFFFFU}}) {        // a NaN
+    std::vector<float> x = ramp(64, -1);
+    x[17] = std::bit_cast<float>(given);
+    x[50] = 1e9;  // past the count
+    std::vector<float> z(64);
+    std::vector<std::uint32_t> word{0};
+    kernel.launch(1, x, z, word, 50);
+    EXPECT_EQ(word[0], largest);
+  }
+}
+
+TEST(HotKernel, SelectsAndStretchesElementsOfGlobalMemory) {
+  const Kernel kernel = compile_body(R"(
+  DataCopy(a, x, 64);
+  uint64_t kept = 0;
+  GatherMask(b, a, 2, true, 64, {1, 1, 8, 0}, kept);
+  const uint32_t to[] = {8, 4}, from[] = {8, 1};
+  Broadcast<float, 2, 1>(b[32], a, to, from);
+  Add(b, b, b[32], kept);
+  DataCopy(z, b, kept);)");
+  std::vector<float> z(32);
+  std::vector<std::uint32_t> word{0};
+  kernel.launch(1, ramp(64), z, word, 0);
+  for (int i = 0; i < 32; ++i) EXPECT_EQ(z[i], 2 * i + 1 + i / 4) << i;
+}
+
 // With no bound on the analysis, this takes minutes.
 TEST(HotKernel, GivesUpOnALargeArrayThatDataIndexes) {
   const Kernel kernel = compile_body(R"(

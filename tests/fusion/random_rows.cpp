@@ -133,6 +133,18 @@ constexpr std::array statements = {
     "Exp($D, $A, m, rows, {1, 1, s, s})",
     "{ auto places = work.ReinterpretCast<int32_t>(); CreateVecIndex(places, 0, n); Muls(places, "
     "places, int32_t(sizeof(T)), n); Gather($D, $A, places.ReinterpretCast<uint32_t>(), 0, n); }",
+    "{ uint64_t kept; GatherMask(work, $A, $PATTERN, false, 0, {1, uint16_t(n / (8 * bl)), 8, 0}, "
+    "kept); $OP($D, work, $B, kept); }",
+    "{ uint64_t kept; GatherMask($D, $A, $PATTERN, true, cols / $PIECES - $TRIM, {$PIECES, rows, "
+    "s, "
+    "0}, kept); Adds($D, $D, T(1), kept); }",
+    "{ uint64_t kept; GatherMask($D, $D, $PATTERN, true, n, {1, 1, 8, 0}, kept); }",
+    "{ const uint32_t to[] = {rows, cols - $TRIM}, from[] = {rows, 1}; Broadcast<T, 2, 1>(spread, "
+    "$A, to, from); $OP($D, $B, spread, rows * to[1]); }",
+    "{ const uint32_t to[] = {rows, cols / $PIECES}, from[] = {1, to[1]}; Broadcast<T, 2, 0>($D, "
+    "$A, to, from); $OP($D, $B, $D, rows * to[1]); }",
+    "Abs(work, $A, n); BlockReduceMax($D, work, rows, int32_t(m), 1, 1, s)",
+    "Abs(work, $A, n); ReduceMax(stat, work, spread, n); Adds($D, $B, stat.GetValue(0), n)",
     "Transpose($D.ReinterpretCast<half>(), $A.ReinterpretCast<half>())",
 };
 
@@ -191,6 +203,8 @@ class Writer {
                              {"ROUND", random_.pick({"RINT", "RINT", "ROUND", "TRUNC"})},
                              {"SCALE", random_.pick({"1.0f", "1.0f", "0.5f"})},
                              {"PADS", random_.pick({"true", "false"})},
+                             {"PATTERN", std::to_string(random_.between(1, 7))},
+                             {"PIECES", random_.pick({"1", "1", "2"})},
                              {"TRIM", random_.pick({"0", "0", "3"})}}) +
            ";\n";
   }

@@ -101,10 +101,13 @@ template <class T>
 uint64_t compact(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
                  uint32_t pattern, Address bits, bool counted, uint32_t count,
                  const AscendC::GatherMaskParams& p) {
-  return __ascjit_compact(core(), here, moved_size<T>(), address_of(dst.address_),
-                          address_of(src.address_), strides(p.src0BlockStride, p.src0RepeatStride),
-                          counted ? count : repeat_bytes / sizeof(T), p.repeatTimes, pattern, bits,
-                          p.src1RepeatStride);
+  if (!counted) count = repeat_bytes / sizeof(T);
+  const uint64_t kept =
+      __ascjit_compact(core(), here, moved_size<T>(), address_of(dst.address_),
+                       address_of(src.address_), strides(p.src0BlockStride, p.src0RepeatStride),
+                       count, p.repeatTimes, pattern, bits, p.src1RepeatStride);
+  // Computed here if possible, so that the compiler knows the counts of later calls.
+  return pattern == given_pattern ? kept : p.repeatTimes * selection_of(pattern).kept_of(count);
 }
 
 }  // namespace ascjit::device

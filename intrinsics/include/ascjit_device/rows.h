@@ -133,9 +133,9 @@ void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint3
   const uint32_t other = dim == 2 ? to[dim - 1 - axis] : 1;
   Jit::require(dim == 1 || from[dim - 1 - axis] == other,
                "is given shapes whose other axes differ: {} and {}", other, from[dim - 1 - axis]);
-  const Jit::Extent extent = axis == 1 ? Jit::Extent{other, from[axis], from[axis]}
-                                       : Jit::Extent{from[axis], other, other};
-  Jit::__ascjit_repeat_rows(Jit::core(), Jit::here, &extent, Jit::typed(dst), Jit::typed(src),
+  Jit::__ascjit_repeat_rows(Jit::core(), Jit::here, Jit::type_of<T>(),
+                            Jit::address_of(dst.address_), Jit::address_of(src.address_),
+                            axis == 1 ? other : from[axis], axis == 1 ? from[axis] : other,
                             from[axis] == 1 ? to[axis] : 1);
 #ifdef ASCJIT_STRICT
   if (axis == 1 && other > 1 && from[axis] != to[axis]) {
