@@ -30,7 +30,11 @@ endif()
 # them whichever compiler builds the rest. Everything inlines: a shared out-of-line copy of a
 # library function could bring one level's instructions into another.
 get_target_property(xsimd_includes xsimd INTERFACE_INCLUDE_DIRECTORIES)
-list(REMOVE_ITEM xsimd_includes ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+# Naming a system folder again, by any path, would break #include_next.
+foreach(folder IN LISTS CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+  file(REAL_PATH ${folder} real_folder)
+  list(REMOVE_ITEM xsimd_includes ${folder} ${real_folder})
+endforeach()
 list(TRANSFORM xsimd_includes PREPEND -isystem)
 ascjit_make_view(simd_view simd intrinsics/simd)
 set(simd_flags
