@@ -15,18 +15,17 @@ class Sharing {
   /// Both ways are measured again after this many launches.
   static constexpr std::uint32_t period = 1024;
 
-  bool should_share() {
-    // The shared turn is longer, as the helpers may have to wake up first.
-    constexpr std::uint32_t shared_turn = 24;
-    constexpr std::uint32_t lone_turn = 8;
+  bool should_share() const {
+    constexpr std::uint32_t turn = 12;
     const std::uint32_t position = launches_.load(relaxed);
-    launches_.store((position + 1) % period, relaxed);
-    if (position < shared_turn + lone_turn) return position < shared_turn;
+    if (position < 2 * turn) return position < turn;
     return times_[1].load(relaxed) < times_[0].load(relaxed);
   }
 
-  /// `time` is above 0, in any unit.
+  /// `time` is above 0, in any unit. Only recorded launches count, so the shared turn lasts until
+  /// the helpers have woken up.
   void record(bool shared, float time) {
+    launches_.store((launches_.load(relaxed) + 1) % period, relaxed);
     std::atomic<float>& mean = times_[shared ? 1 : 0];
     const float old = mean.load(relaxed);
     // A moving mean, which one interrupted launch cannot move far.
