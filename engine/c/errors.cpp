@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "intrinsics/per_thread.h"
+
 namespace ascjit::c {
 namespace {
 
@@ -13,7 +15,7 @@ struct Failure {
   std::optional<Diagnostics> diagnostics;
   bool lost = false;  ///< There was no memory to store it.
 };
-thread_local Failure last;
+Failure& last() { return per_thread<Failure>(); }
 
 template <class Kind>
 bool is(const std::exception& error) {
@@ -31,13 +33,13 @@ ascjit_status status_for(const std::exception& error) {
 }
 
 void keep(const char* text, const Error* error) noexcept {
-  last.diagnostics.reset();
+  last().diagnostics.reset();
   try {
-    last.text = text;
-    if (error != nullptr) last.diagnostics.emplace(error->diagnostics());
-    last.lost = false;
+    last().text = text;
+    if (error != nullptr) last().diagnostics.emplace(error->diagnostics());
+    last().lost = false;
   } catch (const std::bad_alloc&) {
-    last.lost = true;
+    last().lost = true;
   }
 }
 
@@ -80,8 +82,8 @@ const char* ascjit_status_name(ascjit_status status) {
   return status >= 0 && status < std::ssize(names) ? names[status] : "unknown";
 }
 
-const char* ascjit_last_error() { return last.lost ? "out of memory" : last.text.c_str(); }
+const char* ascjit_last_error() { return last().lost ? "out of memory" : last().text.c_str(); }
 
 const ascjit_diagnostic* ascjit_last_diagnostic(size_t index) {
-  return last.diagnostics ? last.diagnostics->at(index) : nullptr;
+  return last().diagnostics ? last().diagnostics->at(index) : nullptr;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "intrinsics/per_thread.h"
+
 namespace ascjit::check {
 namespace {
 
@@ -10,7 +12,7 @@ using abi::Memory;
 using runtime::Access;
 
 /// Allocating shadow memory takes longer than a short launch, so a thread reuses its checkers.
-thread_local std::vector<std::unique_ptr<BlockChecker>> spare_checkers;
+auto& spare_checkers() { return per_thread<std::vector<std::unique_ptr<BlockChecker>>>(); }
 
 /// For a call whose pipe depends on where its data comes from and goes to.
 Pipe infer_pipe(const Operation& operation) {
@@ -252,11 +254,11 @@ void BlockChecker::explain(Fault& fault) {
 LaunchChecker::~LaunchChecker() {
   // A checker that ran out of memory in the middle of a block is not reused.
   std::erase_if(blocks_, [](const auto& checker) { return checker->is_running(); });
-  if (blocks_.size() > spare_checkers.size()) spare_checkers = std::move(blocks_);
+  if (blocks_.size() > spare_checkers().size()) spare_checkers() = std::move(blocks_);
 }
 
 runtime::Observer& LaunchChecker::begin_block(runtime::Core& core) {
-  if (blocks_.empty()) blocks_.swap(spare_checkers);
+  if (blocks_.empty()) blocks_.swap(spare_checkers());
   const auto idle = std::ranges::find(blocks_, false, &BlockChecker::is_running);
   BlockChecker& checker =
       idle != blocks_.end() ? **idle : *blocks_.emplace_back(std::make_unique<BlockChecker>());

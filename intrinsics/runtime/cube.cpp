@@ -242,7 +242,7 @@ void calls::cube_mmad(Core& core, Address dst, Address a, Address b, const abi::
     core.observer->operation.set_product({{how->type, how->m, how->n, how->k}, left, right, sums});
   }
   if (how->hf32) {
-    thread_local Scratch rounded[2];
+    auto& rounded = per_thread<std::array<Scratch, 2>, struct ForHf32>();
     left.data = round_to_hf32(left.data, how->m == 1 ? k : m * a_pitch, rounded[0]);
     right.data = round_to_hf32(right.data, n * k, rounded[1]);
   }

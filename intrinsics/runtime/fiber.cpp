@@ -5,6 +5,8 @@
 #include <new>
 #include <utility>
 
+#include "intrinsics/per_thread.h"
+
 namespace ascjit::runtime {
 namespace {
 
@@ -38,7 +40,7 @@ struct ReusedStack {
 };
 
 /// Mapping a fiber's memory costs far more than a short block, so each thread keeps a free list.
-thread_local std::unique_ptr<Fiber> free_fibers;
+std::unique_ptr<Fiber>& free_fibers() { return per_thread<std::unique_ptr<Fiber>>(); }
 
 }  // namespace
 
@@ -47,14 +49,14 @@ Fiber::Fiber() : stack_(map_stack()) {}
 Fiber::~Fiber() { munmap(static_cast<char*>(stack_.sp) - stack_.size, stack_.size); }
 
 void Fiber::Recycle::operator()(Fiber* fiber) const noexcept {
-  fiber->next_free_ = std::move(free_fibers);
-  free_fibers.reset(fiber);
+  fiber->next_free_ = std::move(free_fibers());
+  free_fibers().reset(fiber);
 }
 
 Fiber::Pointer Fiber::make(Launch& launch, std::function<void()> body) {
-  if (!free_fibers) free_fibers = std::make_unique<Fiber>();
-  Pointer fiber(free_fibers.release());
-  free_fibers = std::move(fiber->next_free_);
+  if (!free_fibers()) free_fibers() = std::make_unique<Fiber>();
+  Pointer fiber(free_fibers().release());
+  free_fibers() = std::move(fiber->next_free_);
 
   fiber->core_.attach(launch);
   fiber->block_ =

@@ -2,16 +2,17 @@
 #include <utility>
 
 #include "intrinsics/cpu.h"
+#include "intrinsics/per_thread.h"
 #include "intrinsics/running.h"
 #include "intrinsics/runtime/core.h"
 
 namespace ascjit::runtime {
 namespace {
 
-thread_local std::unique_ptr<Core> own_core;
+std::unique_ptr<Core>& own_core() { return per_thread<std::unique_ptr<Core>>(); }
 
 Core& thread_core() {
-  std::unique_ptr<Core>& core = own_core;
+  std::unique_ptr<Core>& core = own_core();
   if (!core) core = std::make_unique<Core>();
   return *core;
 }
@@ -40,10 +41,10 @@ void Launch::record_warning(Warning kind, Report report) {
   }
 }
 
-HostCall::HostCall() : running_(Core::current()), thread_core_(std::move(own_core)) {}
+HostCall::HostCall() : running_(Core::current()), thread_core_(std::move(own_core())) {}
 
 HostCall::~HostCall() {
-  own_core = std::move(thread_core_);
+  own_core() = std::move(thread_core_);
   running_ != nullptr ? running_->make_current() : Core::clear_current();
 }
 

@@ -157,8 +157,7 @@ void start_from_bias(const Core& core, const MatmulCall& call, size_t first, siz
   const Type type = call.bias.type;
   if (type == Type::none) return;
   const MatrixSpan bias(core, call.bias, first + count, Access::read);
-  thread_local Scratch given;
-  thread_local Scratch widened;
+  auto& [given, widened] = per_thread<std::array<Scratch, 2>, struct ForBias>();
   const size_t padded = whole_strips(count);
   std::memcpy(given.reserve(padded * sum_bytes), bias.data() + bytes_of(type, first),
               bytes_of(type, count));
@@ -208,7 +207,7 @@ class Output {
   void write(const std::byte* sums, size_t pitch, size_t row, size_t column, size_t rows,
              size_t columns) {
     turn_.take();
-    thread_local Scratch converted;
+    auto& converted = per_thread<Scratch, struct ForResults>();
     const size_t size = bytes_of(c_.type, 1);
     const size_t strip = layout_.columns.group;
     for (size_t i = 0; i < rows; ++i) {
@@ -285,7 +284,7 @@ void multiply_all(Core& core, const MatmulCall& call) {
     if (call.bias.type != Type::none) MatrixSpan(core, call.bias, n, Access::read);
     before_write(core, abi::Call::matmul);
   }
-  thread_local Scratch partial;
+  auto& partial = per_thread<Scratch, struct ForPieces>();
   for (size_t i = 0; i < m; i += piece) {
     for (size_t j = 0; j < n; j += piece) {
       const simd::ProductShape shape = {product_type(call), std::min(piece, m - i),

@@ -16,16 +16,17 @@ struct FreeSpares {
   std::array<Scratch, 8> memories;
   std::size_t count = 0;
 };
-thread_local FreeSpares free_spares;
 
 }  // namespace
 
 Spare::Spare(std::size_t count) {
+  auto& free_spares = per_thread<FreeSpares>();
   if (free_spares.count != 0) std::swap(memory_, free_spares.memories[--free_spares.count]);
   memory_.reserve(count * sizeof(float) + simd::overread_bytes);
 }
 
 Spare::~Spare() {
+  auto& free_spares = per_thread<FreeSpares>();
   if (free_spares.count == free_spares.memories.size()) return;
   std::swap(memory_, free_spares.memories[free_spares.count++]);
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 
+#include "intrinsics/per_thread.h"
 #include "intrinsics/simd/gemm.h"
 
 namespace ascjit::runtime {
@@ -32,8 +33,7 @@ class Scratch {
 
 /// The calling thread's memory for GemmLoops::multiply.
 inline std::byte* gemm_scratch() {
-  thread_local Scratch scratch;
-  return scratch.reserve(simd::gemm_scratch_bytes);
+  return per_thread<Scratch, struct ForGemm>().reserve(simd::gemm_scratch_bytes);
 }
 
 }  // namespace ascjit::runtime

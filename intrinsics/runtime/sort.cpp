@@ -20,8 +20,7 @@ using abi::merge_lists;
 using abi::record_bytes;
 
 std::byte* merge_scratch() {
-  thread_local Scratch scratch;
-  return scratch.reserve(simd::merge_scratch_bytes);
+  return per_thread<Scratch, struct ForMerge>().reserve(simd::merge_scratch_bytes);
 }
 
 std::uint32_t checked_repeats(std::int32_t repeats) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cfenv>
 #include <chrono>
@@ -47,6 +48,38 @@ std::ptrdiff_t count_threads() {
 int rounds(int short_form, int long_form) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no test sets one
   return std::getenv("ASCJIT_LONG_TESTS") != nullptr ? long_form : short_form;
+}
+
+// The main thread's thread_local variables are destroyed before these handlers run.
+TEST(Guest, LaunchesFromAnExitHandler) {
+  EXPECT_TRUE(holds_in_child([] {
+    static std::vector<Kernel> kernels;
+    for (const auto& check : {std::optional<CheckOptions>(), {CheckOptions()}}) {
+      kernels.push_back(Engine(isolated({.threads = 1, .check = check}))
+                            .compile(kernel_source(R"(
+      KERNEL total(__gm__ float* out) {
+        TPipe pipe;
+        TBuf<> buffer;
+        pipe.InitBuffer(buffer, 16384);
+        const LocalTensor<float> ones = buffer.Get<float>(), sum = ones[512];
+        Duplicate(ones, 1.0f, 512);
+        SyncAll();
+        Sum(sum, ones, {1, 512, 512});
+        *out = sum.GetValue(0);
+      })"))
+                            .kernel());
+    }
+    static constexpr auto works = [] {
+      return std::ranges::all_of(kernels, [](const Kernel& each) {
+        std::vector<float> out(16);
+        each.launch(1, out);
+        return out[0] == 512;
+      });
+    };
+    ASSERT_TRUE(works());
+    std::atexit([] { _exit(works() ? 0 : 1); });
+    std::exit(1);  // NOLINT(concurrency-mt-unsafe): there is one thread
+  }));
 }
 
 TEST(Guest, LeavesSignalsAndTheFloatingPointModeAsItFoundThem) {

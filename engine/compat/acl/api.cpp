@@ -13,15 +13,16 @@
 
 #include "engine/compat/acl/call_site.h"
 #include "engine/compat/acl/descriptors.h"
+#include "intrinsics/per_thread.h"
 
 namespace ascjit::acl {
 namespace {
 
-thread_local std::string recent_message;
+std::string& recent_message() { return per_thread<std::string, struct Recent>(); }
 
 const char* take_recent_message() {
-  thread_local std::string taken;
-  taken = std::exchange(recent_message, {});
+  auto& taken = per_thread<std::string, struct Taken>();
+  taken = std::exchange(recent_message(), {});
   return taken.empty() ? nullptr : taken.c_str();
 }
 
@@ -118,7 +119,7 @@ aclFloat16 float_to_half(float value) { return Half(value).bits; }
 aclError status_of(std::string_view function, const std::function<void(Device&)>& body) noexcept {
   const std::shared_ptr<Device> device = Device::current();
   const auto fail = [&](aclError code, const std::string& message) {
-    recent_message = std::string(function) + ' ' + message;
+    recent_message() = std::string(function) + ' ' + message;
     return code;
   };
   if (!device) return fail(ACL_ERROR_UNINITIALIZE, "is called after the program has ended");
@@ -134,7 +135,7 @@ aclError status_of(std::string_view function, const std::function<void(Device&)>
     if (!device->engine->options.as_device || dynamic_cast<const CheckError*>(&error) == nullptr) {
       device->told();
     }
-    recent_message = error.what();
+    recent_message() = error.what();
     const bool fault = dynamic_cast<const KernelFault*>(&error) != nullptr;
     return fault ? ACL_ERROR_RT_VECTOR_CORE_EXCEPTION : ACL_ERROR_RT_PARAM_INVALID;
   } catch (const std::bad_alloc&) {

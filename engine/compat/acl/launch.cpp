@@ -11,6 +11,7 @@
 #include "engine/compat/host/guard.h"
 #include "engine/core/host_findings.h"
 #include "engine/support/names.h"
+#include "intrinsics/per_thread.h"
 
 namespace ascjit::acl {
 namespace {
@@ -212,7 +213,6 @@ struct Pending : std::vector<std::optional<Call>> {
     }
   }
 };
-thread_local Pending pending;
 thread_local std::optional<std::uint64_t> twin_tiling_key;
 const char twin_stream = 0;
 
@@ -260,18 +260,19 @@ void submit(Device& device, Call call, std::uint32_t blocks, aclrtStream stream)
 void note_call(const void* stub, const void* const* args) {
   or_leave("a launch", [&](Device& device) {
     try {
-      pending.emplace_back(Call(device, stub, args));
+      per_thread<Pending>().emplace_back(Call(device, stub, args));
     } catch (const Error&) {
-      pending.emplace_back();
+      per_thread<Pending>().emplace_back();
     }
   });
 }
 
 void launch_pending(std::uint32_t blocks, const void* /*l2ctrl*/, const void* stream) {
   or_leave("a launch", [&](Device& device) {
-    if (pending.empty()) throw Refusal{ACL_ERROR_INVALID_PARAM, "calls what is not a kernel"};
-    std::optional<Call> noted = std::move(pending.back());
-    pending.pop_back();
+    if (per_thread<Pending>().empty())
+      throw Refusal{ACL_ERROR_INVALID_PARAM, "calls what is not a kernel"};
+    std::optional<Call> noted = std::move(per_thread<Pending>().back());
+    per_thread<Pending>().pop_back();
     if (!noted) return;
     Call& call = *noted;
     if (stream == &twin_stream) {

@@ -17,6 +17,7 @@
 #include "engine/compat/linked/packages.h"
 #include "engine/compat/linked/settings.h"
 #include "engine/loader/symbols.h"
+#include "intrinsics/per_thread.h"
 
 namespace ascjit::linked {
 namespace {
@@ -137,7 +138,7 @@ void add_image(const void* const* stubs, const char* names, const char* module, 
 void remove_image(const void* const* stubs) { process().images.remove(stubs); }
 
 const char* serve_framework() {
-  thread_local std::string message;
+  auto& message = per_thread<std::string, struct Refusal>();
   acl::Device::serves_framework = true;
   try {
     const engine::EngineState trial(options_from_environment());
