@@ -28,6 +28,19 @@ constexpr std::uint32_t output_arguments[] = {
 #include <intrinsics/abi/calls.def>
 };
 
+/// The work that describe() may have done to relate the operands.
+std::uint64_t pieces_compared(const Call& call) {
+  const Operand& dst = call.shape.operands[0];
+  std::uint64_t pieces = 0;
+  for (const Operand& src : llvm::drop_begin(call.shape.operands)) {
+    if (!dst.exists() || !src.exists()) continue;
+    const auto distance = static_cast<std::int64_t>(call.address_of(src) - call.address_of(dst));
+    if (may_meet(dst.layout, src.layout, distance))
+      pieces += dst.layout.pieces() + src.layout.pieces();
+  }
+  return pieces;
+}
+
 }  // namespace
 
 void Recorder::start_block() {
@@ -136,11 +149,9 @@ void Recorder::add_call(Site& site, llvm::ArrayRef<Datum> arguments) {
       if ((words[0] >> i & 1) != 0) inputs[i] = words[1 + i];
     }
     Shape shape = describe(*site.instruction, inputs, architecture_);
-    for (const Operand& operand : shape.operands) {
-      if (operand.exists()) budget_.spend(8 * operand.layout.pieces());
-    }
     site.calls.push_back(
         &trace_.calls.emplace_back(site.instruction, std::move(inputs), std::move(shape)));
+    budget_.spend(8 * pieces_compared(*site.calls.back()));
   }
   const Call& call = *site.calls[number];
   flush();

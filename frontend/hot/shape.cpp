@@ -240,8 +240,9 @@ class Describer {
   }
 
   /// For a move to a dense result. A short, uneven row would slow the other ops of its nest.
-  void finish_move(const Argument<abi::Address>& dst, std::uint64_t row) {
+  void finish_move(const Argument<abi::Address>& dst) {
     constexpr std::uint64_t long_row = 64;
+    const std::uint64_t row = shape_.operands[1].layout.dimensions()[0].count;
     set_operand(0, dst, Layout::dense(shape_.operands[1].layout.bits(), shape_.lanes));
     if (row < std::min(long_row, shape_.lanes) && !std::has_single_bit(row))
       shape_.kind = Kind::literal;
@@ -255,7 +256,7 @@ class Describer {
     require(std::max({rows, width, copies}) <= architecture_.capacity(abi::Memory::ub));
     if (!start_move(bits, rows * width * copies)) return;
     set_operand(1, call.src, {bits, {{width, bits}, {copies, 0}, {rows, width * bits}}});
-    finish_move(call.dst, width != 1 ? width : copies);
+    finish_move(call.dst);
     // The runtime goes backwards.
     if (may_meet(shape_.operands[0].layout, shape_.operands[1].layout,
                  std::int64_t{get(call.src)} - get(call.dst))) {
@@ -279,7 +280,7 @@ class Describer {
     dimensions[0] = {dimensions[0].count / period, std::uint64_t{bits} * period};
     set_operand(1, call.src, {bits, dimensions});
     shape_.operands[1].offset = phase * bits / 8;
-    finish_move(call.dst, dimensions[0].count);
+    finish_move(call.dst);
   }
 
   void copy_local(const calls::copy_local& call) {

@@ -4,7 +4,8 @@
 // revised and the simulation restarts.
 //
 // The simulation follows each route exactly as the code will. So a simulation that ends with no
-// revision proves the plan correct for this launch.
+// revision proves the plan correct for this launch. It also finds the stores whose NaNs can be
+// seen.
 
 #include <algorithm>
 #include <set>
@@ -133,6 +134,14 @@ class Simulator {
       shadow_.visit(access.address + piece.begin, access.address + piece.end, visitor);
     });
   }
+  /// Includes the gaps. This is far quicker for an operand with a piece for each lane.
+  void visit_span(const Access& access, Shadow::Visitor visitor) const {
+    shadow_.visit(access.address, access.address + access.layout.span(),
+                  [&](std::uint64_t begin, std::uint64_t end, const Cell& cell) {
+                    budget_.spend(20);
+                    visitor(begin, end, cell);
+                  });
+  }
   static void observe(std::uint64_t /*begin*/, std::uint64_t /*end*/, const Cell& cell) {
     if (cell.blame != nullptr) perform(*cell.blame);
     show_nans(cell);
@@ -146,9 +155,12 @@ class Simulator {
   /// `surely`: all of it is written.
   void overwrite(const Access& access, const Cell& value, bool surely = true) {
     for_each_piece(access.layout, [&](const Piece& piece) {
+      // The rest of a NaN may become part of a number.
+      const bool splits_floats =
+          ((access.address + piece.begin) | (access.address + piece.end)) % sizeof(float) != 0;
       shadow_.change(access.address + piece.begin, access.address + piece.end, [&](Cell& cell) {
         if (cell.sent) unroute(*cell.writer, 0);
-        if (!surely) show_nans(cell);
+        if (!surely || splits_floats) show_nans(cell);
         cell = surely ? value : Cell{cell.blame};
       });
     });
@@ -209,7 +221,14 @@ class Simulator {
       write_global(extent);
     }
     for (const Operand& operand : llvm::drop_begin(shape.operands)) {
-      if (operand.exists()) visit({call.address_of(operand), operand.layout}, observe);
+      if (!operand.exists()) continue;
+      const Access access{call.address_of(operand), operand.layout};
+      bool may_be_wrong = false;
+      visit_span(access, [&](std::uint64_t, std::uint64_t, const Cell& cell) {
+        may_be_wrong |= cell.blame != nullptr;
+        show_nans(cell);
+      });
+      if (may_be_wrong) visit(access, observe);
     }
     const Operand& result = shape.operands[0];
     if (result.exists()) overwrite({call.address_of(result), result.layout}, {}, shape.writes_all);
@@ -321,15 +340,23 @@ class Simulator {
     const abi::Type type = action.variant != nullptr
                                ? abi::operand_type(action.shape.formula, index)
                                : abi::Type::none;
+    const auto blame_for = [&](const Cell& cell) -> Action* {
+      if (!base) return cell.blame;
+      return cell.source == base ? nullptr : shadow_.sources.at(*base).copy;
+    };
+    bool may_be_wrong = false;
+    visit_span(access, [&](std::uint64_t, std::uint64_t, const Cell& cell) {
+      may_be_wrong |= blame_for(cell) != nullptr;
+      // Arithmetic on the same type treats all NaNs alike.
+      if (cell.writer != nullptr && abi::dst_of(cell.writer->shape.formula) != type)
+        show_nans(cell);
+    });
     Taints taints;
+    if (!may_be_wrong) return taints;
     for_each_piece(access.layout, [&](const Piece& piece) {
       const std::uint64_t start = access.address + piece.begin;
       const auto add = [&](std::uint64_t begin, std::uint64_t end, const Cell& cell) {
-        // Arithmetic on the same type treats all NaNs alike.
-        if (cell.writer != nullptr && abi::dst_of(cell.writer->shape.formula) != type)
-          show_nans(cell);
-        Action* blame = cell.blame;
-        if (base) blame = cell.source == base ? nullptr : shadow_.sources.at(*base).copy;
+        Action* blame = blame_for(cell);
         if (blame == nullptr) return;
         const std::uint64_t last = std::min((8 * (end - start) + bits - 1) / bits, piece.lanes);
         taints.insert(

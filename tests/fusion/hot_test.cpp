@@ -228,6 +228,20 @@ TEST(HotKernel, StoresTheCanonicalNanForAReaderOfBits) {
   }
 }
 
+TEST(HotKernel, StoresTheCanonicalNanIfHalfOfItIsOverwritten) {
+  const Kernel kernel = compile_body(R"(
+  DataCopy(a, x, 64);
+  Muls(b, a, 2.0f, 64);
+  b.ReinterpretCast<uint16_t>().SetValue(1, 0x3F80);
+  Muls(a, b, 1.0f, 64);
+  DataCopy(z, a, 64);)");
+  const std::vector<std::uint32_t> x(64, 0xFFC01234);
+  std::vector<std::uint32_t> z(64);
+  std::vector<std::uint32_t> word{0};
+  kernel.launch(1, x, z, word, 0);
+  EXPECT_EQ(z[0], 0x3F80FFFF);
+}
+
 TEST(HotKernel, FindsTheLargestMagnitude) {
   const Kernel kernel = compile_body(R"(
   DataCopy(a, x, 64);
