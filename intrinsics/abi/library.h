@@ -93,9 +93,9 @@ struct Factor {
   uint32_t width = 1;  ///< Likewise for columns.
 };
 
-/// dst = src * scale + offset, or (src + offset) * scale. Each step is rounded to `working`.
+/// The steps of a ScaleCall.
 struct Rescaling {
-  Type working;
+  Type working;  ///< Each step is rounded to it.
   bool offset_first;
 };
 
@@ -105,7 +105,7 @@ constexpr Rescaling rescaling_of(Type dst, Type src) {
   return {src == Type::i32 ? Type::f32 : Type::f16, false};
 }
 
-/// See Rescaling.
+/// dst = src * scale + offset, or (src + offset) * scale, as rescaling_of() its types says.
 struct ScaleCall {
   Extent extent;
   uint32_t dst_pitch = 0;

@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <chrono>
 #include <cstring>
 #include <iterator>
 #include <memory>
@@ -34,11 +35,12 @@ void copy_overlap(std::byte* to, std::int64_t offset, std::int64_t bytes, const 
 class alignas(64) Stripe {
  public:
   void lock() {
-    constexpr int patience = 200;
+    constexpr int patience = 1000;
     for (int spins = 0; is_held_.exchange(true, std::memory_order_acquire);) {
       // The holder may need this CPU.
       while (is_held_.load(std::memory_order_relaxed)) {
-        spins < patience ? (++spins, relax()) : std::this_thread::yield();
+        spins < patience ? (++spins, relax())
+                         : std::this_thread::sleep_for(std::chrono::microseconds(1));
       }
     }
   }

@@ -35,16 +35,19 @@ constexpr SetBits set_bits = [] {
 /// Packs the elements whose bit is set, among the first `lanes`. Writes up to 8 more than it keeps.
 template <class T>
 size_t keep_chosen(std::byte* to, const Stream& src, const std::byte* bits, size_t lanes) {
+  const std::byte* data = src.data;
+  const size_t stride = src.block_stride;
   size_t kept = 0;
-  for (size_t lane = 0; lane < lanes; lane += 8) {
-    auto byte = static_cast<uint32_t>(bits[lane / 8]);
-    if (lanes - lane < 8) byte &= (1U << (lanes - lane)) - 1;
-    const size_t at = lane * sizeof(T);
-    const auto values =
-        read<Vec<T, 8>>(src.data + at / block_bytes * src.block_stride + at % block_bytes);
-    const auto places = convert<T>(read<Vec<uint8_t, 8>>(set_bits.places[byte]));
-    write(to + kept * sizeof(T), __builtin_shufflevector(values, places));
-    kept += set_bits.counts[byte];
+  for (size_t lane = 0; lane < lanes; lane += 64) {
+    auto word = read<uint64_t>(bits + lane / 8);
+    if (lanes - lane < 64) word &= (uint64_t{1} << (lanes - lane)) - 1;
+    for (size_t at = lane * sizeof(T); word != 0; word >>= 8, at += 8 * sizeof(T)) {
+      const auto byte = static_cast<uint8_t>(word);
+      const auto values = read<Vec<T, 8>>(data + at / block_bytes * stride + at % block_bytes);
+      const auto places = convert<T>(read<Vec<uint8_t, 8>>(set_bits.places[byte]));
+      write(to + kept * sizeof(T), __builtin_shufflevector(values, places));
+      kept += set_bits.counts[byte];
+    }
   }
   return kept;
 }

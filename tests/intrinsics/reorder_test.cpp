@@ -502,6 +502,7 @@ TEST_P(Reorder, OutOfRangeParametersFault) {
       {"compact2", {dst, src, aux, 8, 0, 0, 1, 1}, "pattern 8"},
       {"compact2", {dst, src, aux, 0, 0, 0, 1, 1}, "pattern 0"},
       {"gather4", {dst, src, aux, 0, 0, 0, 0, 4}, "196608 in element 3"},
+      {"gather4", {dst, src, aux - 256, 0, 0, 0, 0, 128}, "196608 in element 67"},
       {"gather4", {dst, src, aux + 64, 0, 0, 0, 0, 1}, "not 4-byte aligned"},
       {"gather2", {dst, src, aux + 128, 0, 0, 0, 0, 1}, "-32 in element 0"},
       {"gather2", {dst, src, aux, 0, ub_end, 0, 0, 1}, "outside the unified buffer"},

@@ -107,7 +107,8 @@ uint64_t compact(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<
                        address_of(src.address_), strides(p.src0BlockStride, p.src0RepeatStride),
                        count, p.repeatTimes, pattern, bits, p.src1RepeatStride);
   // Computed here if possible, so that the compiler knows the counts of later calls.
-  return pattern == given_pattern ? kept : p.repeatTimes * selection_of(pattern).kept_of(count);
+  if (pattern == given_pattern) return kept;
+  return core()->side == Side::cube ? 0 : p.repeatTimes * selection_of(pattern).kept_of(count);
 }
 
 }  // namespace ascjit::device
