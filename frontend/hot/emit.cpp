@@ -226,6 +226,7 @@ class Emitter {
     const bool is_in = shape.kind == Shape::Kind::copy_in;
     const bool pads = is_in && shape.operands[0].layout != shape.window.local();
     Value* address = address_of(copy, is_in ? 0 : 1);
+    if (!is_in && copy.routes[1]) return copy_through(copy, address);
     Value* global = parameters_of(site_of(copy))->global;
     if (copy.lookahead != 0) {
       b_.CreateStore(b_.CreatePtrAdd(global, b_.getInt64(copy.lookahead)), lookaheads_.at(&copy));
@@ -268,13 +269,41 @@ class Emitter {
             b_.CreateVectorSplat((shape.padded_bytes - first) / shape.pad_element, element),
             b_.CreatePtrAdd(to, b_.getInt64(first)), llvm::Align());
       }
-      // LLVM would move more than this by a string instruction, which is slow to start.
-      constexpr std::uint64_t piece = 128;
-      for (std::uint64_t done = 0; done < window.bytes; done += piece) {
-        b_.CreateMemCpyInline(b_.CreatePtrAdd(to, b_.getInt64(done)), {},
-                              b_.CreatePtrAdd(from, b_.getInt64(done)), {},
-                              b_.getInt64(std::min(piece, window.bytes - done)));
+      move_burst(to, from, window.bytes);
+    });
+  }
+
+  void move_burst(Value* to, Value* from, std::uint64_t bytes) {
+    // LLVM would move more than this by a string instruction, which is slow to start.
+    constexpr std::uint64_t piece = 128;
+    for (std::uint64_t done = 0; done < bytes; done += piece) {
+      b_.CreateMemCpyInline(b_.CreatePtrAdd(to, b_.getInt64(done)), {},
+                            b_.CreatePtrAdd(from, b_.getInt64(done)), {},
+                            b_.getInt64(std::min(piece, bytes - done)));
+    }
+  }
+
+  /// A copy out that reads the source of a copy in.
+  void copy_through(const Action& copy, Value* address) {
+    const Window window = *routed_bursts(copy);
+    const calls::copy_out call = *as<calls::copy_out>(site_of(copy));
+    Value* source = follow(*copy.routes[1], address);
+    Value* bytes = b_.getInt64(window.bytes);
+    Value* is_safe = copy.is_checked ? is_inside(site_of(copy), window.bytes) : b_.getTrue();
+    fusion::emit_either(b_, is_safe, [&](bool safe) {
+      if (!safe) {
+        b_.CreateMemMove(local(address), {}, source, {}, bytes);
+        return call_runtime(copy);
       }
+      emit_counted(b_, window.bursts, [&](Value* burst) {
+        Value* to =
+            b_.CreatePtrAdd(call.global, b_.CreateMul(burst, b_.getInt64(window.global_pitch)));
+        Value* from = b_.CreatePtrAdd(source, b_.CreateMul(burst, b_.getInt64(window.local_pitch)));
+        if (copy.shape.is_plain && window.bytes <= longest_inlined_burst)
+          return move_burst(to, from, window.bytes);
+        frontend::emit<calls::copy_through>(b_, to, call.buffer.get(), from, bytes)
+            .site.set(call.site);
+      });
     });
   }
 

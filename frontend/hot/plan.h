@@ -137,6 +137,10 @@ void make_stages(Variant& variant);
 /// unless the actions can share loops.
 std::optional<llvm::SmallVector<std::uint64_t>> levels_of(llvm::ArrayRef<Action*> nest);
 
+/// The bursts of a copy out that reads through its route, whose `local_pitch` is in the source.
+/// Nothing if they would be uneven.
+std::optional<Window> routed_bursts(const Action& copy);
+
 /// Simulates the launch, and restores each store and copy whose absence would change a result. Also
 /// finds the routes. Throws GiveUp.
 void verify_plan(Plan& plan);

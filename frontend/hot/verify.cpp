@@ -40,8 +40,10 @@ struct Revised {};
   // The address range of a scalar access varies between executions.
   const bool is_scalar = action.variant == nullptr;
   action.routes[index]->layout = std::move(layout);
-  if (is_scalar ? !action.routes[index]->window.is_flat() : !levels_of(&action))
-    unroute(action, index);
+  const bool is_usable = is_scalar                ? action.routes[index]->window.is_flat()
+                         : action.shape.is_copy() ? routed_bursts(action).has_value()
+                                                  : levels_of(&action).has_value();
+  if (!is_usable) unroute(action, index);
   revise(action);
 }
 
@@ -337,9 +339,8 @@ class Simulator {
   Taints read(Action& action, int index, const Access& access) {
     const std::optional<std::uint32_t> base = follow_route(action, index, access);
     const std::uint32_t bits = access.layout.bits();
-    const abi::Type type = action.variant != nullptr
-                               ? abi::operand_type(action.shape.formula, index)
-                               : abi::Type::none;
+    const abi::Type type =
+        action.shape.computes() ? abi::operand_type(action.shape.formula, index) : abi::Type::none;
     const auto blame_for = [&](const Cell& cell) -> Action* {
       if (!base) return cell.blame;
       return cell.source == base ? nullptr : shadow_.sources.at(*base).copy;
@@ -493,8 +494,14 @@ class Simulator {
   }
 
   void copy_out(Action& copy, const Call& call, const Place& place) {
-    if (copy.is_performed) return apply_literally(call, place);
     const Access access{call.address_of(copy.shape.operands[1]), copy.shape.operands[1].layout};
+    if (copy.is_performed) {
+      refuse_sent([&](const Route& route, const Extent&) { return route.copy == call.site; });
+      // Before the read, so that a source that overlaps the destination counts as lost.
+      write_global({place, 0, copy.shape.window.global_span()});
+      for (const Taint& taint : read(copy, 1, access)) perform(*taint.blame);
+      return;
+    }
     visit(access, [&](std::uint64_t, std::uint64_t, const Cell& cell) {
       if (cell.sent != access.address || cell.writer->routes[0]->copy != call.site) {
         route_writer(cell.writer, copy, call, access.address);

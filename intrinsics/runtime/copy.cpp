@@ -224,8 +224,13 @@ void calls::copy_out(Core& core, std::uint32_t done, Address src, void* dst,
                      std::uint64_t local_gap, std::uint64_t global_gap) {
   if (!is_simple(core, done, src, bytes, bursts, *buffer, dst, Access::write))
     return copy_any_out(core, done, src, dst, buffer, bytes, bursts, local_gap, global_gap);
+  copy_through(core, dst, buffer, in_ub(core, {src, bytes, Access::read}), bytes);
+}
+
+void calls::copy_through(Core& core, void* dst, const abi::Buffer* buffer, const void* src,
+                         std::uint64_t bytes) {
   auto* to = static_cast<std::byte*>(dst);
-  const std::byte* from = in_ub(core, {src, bytes, Access::read});
+  const auto* from = static_cast<const std::byte*>(src);
   if (core.atomic != abi::Atomic::none) return write_global(core, to, from, bytes);
   copy_burst(core, to, from, bytes, buffer->stream != 0);
 }

@@ -39,7 +39,7 @@ struct Guard<id, function> {
   /// Kernels with short tiles make millions of these calls, so the function is inlined.
   static constexpr bool is_hot = id == abi::Call::map || id == abi::Call::map_repeats ||
                                  id == abi::Call::reduce || id == abi::Call::copy_in ||
-                                 id == abi::Call::copy_out;
+                                 id == abi::Call::copy_out || id == abi::Call::copy_through;
 
   [[gnu::always_inline, gnu::flatten]] static void serve(Core& core, Args... args)
     requires is_hot

@@ -165,7 +165,7 @@ class Writer {
                                  {{"D", view(to)}, {"A", view(latest)}, {"B", view(any())}}));
       latest = to;
     }
-    std::string store = copy(stores, hazard() ? "vx" : "vz", "gz");
+    std::string store = copy(stores, random_.one_in(4) ? "vx" : "vz", "gz");
     if (hazard()) store += copy(stores, any(), random_.pick({"gw", "gx", "gz"}));
     const std::string source =
         substitute(std::string(skeleton),
