@@ -46,6 +46,14 @@ Value* new_slot(llvm::IRBuilderBase& builder, std::uint64_t bytes) {
                               llvm::Align(64), "", entry.begin());
 }
 
+void make_streaming(llvm::StoreInst& store, std::uint64_t alignment) {
+  llvm::LLVMContext& context = store.getContext();
+  llvm::Constant* one = llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), 1);
+  store.setAlignment(llvm::Align(alignment));
+  store.setMetadata(llvm::LLVMContext::MD_nontemporal,
+                    llvm::MDNode::get(context, llvm::ConstantAsMetadata::get(one)));
+}
+
 StepBuilder::StepBuilder(llvm::IRBuilderBase& builder, const Group& group, Library& library)
     : b_(builder),
       group_(group),
@@ -170,12 +178,8 @@ llvm::SmallVector<StepBuilder::Values> StepBuilder::emit(Value* index, std::uint
   emit_either(b_, streaming, [&](bool stream) {
     for (const Store& output : outputs) {
       llvm::StoreInst* store = b_.CreateAlignedStore(output.value, output.to, llvm::Align());
-      if (!stream) continue;
-      store->setAlignment(
-          llvm::Align(stream_alignment(output.value->getType()->getPrimitiveSizeInBits() / 8)));
-      store->setMetadata(
-          llvm::LLVMContext::MD_nontemporal,
-          llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+      const std::uint32_t bytes = output.value->getType()->getPrimitiveSizeInBits() / 8;
+      if (stream) make_streaming(*store, stream_alignment(bytes));
     }
   });
   return results;

@@ -83,6 +83,9 @@ llvm::BasicBlock* new_block(llvm::IRBuilderBase& builder);
 /// Stack memory for a step, which LLVM later turns into registers.
 llvm::Value* new_slot(llvm::IRBuilderBase& builder, std::uint64_t bytes);
 
+/// Lets a store bypass the cache. Its address must have this alignment.
+void make_streaming(llvm::StoreInst& store, std::uint64_t alignment);
+
 /// Emits then(true) and then(false) as the arms of a branch; a null condition is false.
 void emit_either(llvm::IRBuilderBase& builder, llvm::Value* condition,
                  llvm::function_ref<void(bool)> then);

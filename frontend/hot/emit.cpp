@@ -214,11 +214,15 @@ class Emitter {
       bound.local[i] = local(address);
       if (action.routes[i]) bound.routed[i] = follow(*action.routes[i], address);
     }
-    if (const std::optional<Route>& route = action.routes[0]; route && route->streams) {
-      bound.streams = b_.CreateIsNotNull(load_fixed(
-          b_, b_.getInt64Ty(), parameters_of(*route->copy)->buffer, offsetof(abi::Buffer, stream)));
-    }
+    if (action.routes[0]) bound.streams = streams(*action.routes[0]);
     return bound;
+  }
+
+  /// Whether a write should bypass the cache; null if it never does.
+  Value* streams(const Route& route) {
+    if (!route.streams) return nullptr;
+    return b_.CreateIsNotNull(load_fixed(b_, b_.getInt64Ty(), parameters_of(*route.copy)->buffer,
+                                         offsetof(abi::Buffer, stream)));
   }
 
   void emit_copy(const Action& copy) {
@@ -242,6 +246,10 @@ class Emitter {
       if (safe && copy.is_performed) move(copy, local(address), global, pads);
       if (!is_in) return;
       Value* data = safe && !copy.is_performed ? global : local(address);
+      if (!copy.is_performed && copy.routes[0]) {
+        copy_ahead(copy, address, data, safe);
+        data = local(address);
+      }
       for (const std::uint64_t base : addresses_of(copy, 0)) {
         const auto source = sources_.find(base);
         if (source == sources_.end()) continue;
@@ -281,6 +289,33 @@ class Emitter {
                             b_.CreatePtrAdd(from, b_.getInt64(done)), {},
                             b_.getInt64(std::min(piece, bytes - done)));
     }
+  }
+
+  /// A copy in that writes to the destination of a later copy out. Unless `is_global`, both sides
+  /// may be the same local memory.
+  void copy_ahead(const Action& copy, Value* address, Value* from, bool is_global) {
+    constexpr std::uint64_t line = fusion::cache_line;
+    const std::uint64_t bytes = copy.shape.window.bytes;
+    Value* to = follow(*copy.routes[0], address);
+    Value* bypasses = is_global && bytes % line == 0 ? streams(*copy.routes[0]) : nullptr;
+    if (bypasses != nullptr) {
+      Value* offset = b_.CreateAnd(b_.CreatePtrToInt(to, b_.getInt64Ty()), line - 1);
+      bypasses = b_.CreateAnd(bypasses, b_.CreateIsNull(offset));
+    }
+    fusion::emit_either(b_, bypasses, [&](bool bypass) {
+      if (bypass) return stream_lines(to, from, bytes / line);
+      if (is_global && bytes <= longest_inlined_burst) return move_burst(to, from, bytes);
+      b_.CreateMemMove(to, {}, from, {}, bytes);
+    });
+  }
+
+  void stream_lines(Value* to, Value* from, std::uint64_t lines) {
+    llvm::Type* line = llvm::FixedVectorType::get(b_.getInt32Ty(), fusion::cache_line / 4);
+    emit_counted(b_, lines, [&](Value* index) {
+      Value* data = b_.CreateAlignedLoad(line, b_.CreateGEP(line, from, index), llvm::Align());
+      fusion::make_streaming(*b_.CreateStore(data, b_.CreateGEP(line, to, index)),
+                             fusion::cache_line);
+    });
   }
 
   /// A copy out that reads the source of a copy in.

@@ -112,10 +112,7 @@ void LaneMover::scatter(llvm::Value* step, llvm::Value* pointer, const Layout& l
     const std::uint64_t needed = std::min<std::uint64_t>(bytes, 2 * step_lanes_);
     if (bytes < 16 || !std::has_single_bit(bytes) || needed > alignment || offset % needed != 0)
       continue;
-    store->setAlignment(llvm::Align(needed));
-    store->setMetadata(
-        llvm::LLVMContext::MD_nontemporal,
-        llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    fusion::make_streaming(*store, needed);
   }
 }
 

@@ -10,49 +10,11 @@
 #include <algorithm>
 #include <set>
 
+#include "frontend/hot/revise.h"
 #include "frontend/hot/shadow.h"
 
 namespace ascjit::frontend::hot {
 namespace {
-
-/// Thrown when the plan has changed.
-struct Revised {};
-
-[[noreturn]] void revise(Action& action) {
-  if (action.variant != nullptr) make_stages(*action.variant);
-  throw Revised();
-}
-
-[[noreturn]] void unroute(Action& action, int index) {
-  action.routes[index].reset();
-  action.is_unroutable[index] = true;
-  if (action.variant == nullptr) action.is_performed = true;
-  revise(action);
-}
-
-[[noreturn]] void perform(Action& action) {
-  if (action.variant == nullptr) unroute(action, 0);
-  action.is_performed = true;
-  revise(action);
-}
-
-[[noreturn]] void set_layout(Action& action, int index, Layout layout) {
-  // The address range of a scalar access varies between executions.
-  const bool is_scalar = action.variant == nullptr;
-  action.routes[index]->layout = std::move(layout);
-  const bool is_usable = is_scalar                ? action.routes[index]->window.is_flat()
-                         : action.shape.is_copy() ? routed_bursts(action).has_value()
-                                                  : levels_of(&action).has_value();
-  if (!is_usable) unroute(action, index);
-  revise(action);
-}
-
-[[noreturn]] void add_base(Action& action, int index, std::uint64_t base) {
-  auto& bases = action.routes[index]->bases;
-  if (bases.size() == Route::most_bases) unroute(action, index);
-  bases.insert(std::ranges::upper_bound(bases, base), base);
-  revise(action);
-}
 
 /// Some bytes of global memory.
 struct Extent {
@@ -456,7 +418,12 @@ class Simulator {
     const std::uint64_t base = call.address_of(local);
     if (shadow_.sources.erase(base) != 0) drop_source(base);
     if (copy.is_performed) return apply_literally(call, place);
-    read_global({place, 0, copy.shape.window.global_span()});
+    const Extent extent(place, 0, copy.shape.window.global_span());
+    read_global(extent);
+    if (copy.routes[0]) {
+      global_reads_ = {{extent, {}, &copy}};
+      return write(copy, {base, local.layout}, {});
+    }
     overwrite({base, local.layout}, {.blame = &copy});
     overwrite({base, copy.shape.window.local()}, {.blame = &copy, .source = base});
     shadow_.sources[base] = {&copy, {place}};
@@ -470,6 +437,17 @@ class Simulator {
     if (window.is_flat()) return route.window.is_flat() || window.bytes <= route.window.local_pitch;
     return route.window.local_pitch == window.local_pitch &&
            route.window.global_pitch == window.global_pitch;
+  }
+
+  /// The op that provides a cell of a copy out, or else a copy in that provides only a part of it,
+  /// as when rows are gathered.
+  Action* writer_for(const Action& out, const Cell& cell) const {
+    if (!cell.source) return cell.writer;
+    Action* in = shadow_.sources.at(*cell.source).copy;
+    if (in == nullptr) return nullptr;
+    const Layout& own = in->shape.operands[0].layout;
+    const bool is_one_run = in->shape.window.is_flat() && own == in->shape.window.local();
+    return is_one_run && own.span() < out.shape.operands[1].layout.span() ? in : nullptr;
   }
 
   /// Routes the writer of some bytes to this copy's destination, if possible.
@@ -504,7 +482,7 @@ class Simulator {
     }
     visit(access, [&](std::uint64_t, std::uint64_t, const Cell& cell) {
       if (cell.sent != access.address || cell.writer->routes[0]->copy != call.site) {
-        route_writer(cell.writer, copy, call, access.address);
+        route_writer(writer_for(copy, cell), copy, call, access.address);
       }
       if (!serves(*cell.writer->routes[0], copy)) perform(copy);
       if (cell.is_tainted) perform(*cell.blame);

@@ -11,6 +11,7 @@
 #include <thread>
 #include <vector>
 
+#include "engine/support/caches.h"
 #include "tests/support/fixtures.h"
 
 namespace ascjit::test {
@@ -274,6 +275,32 @@ TEST(HotKernel, SelectsAndStretchesElementsOfGlobalMemory) {
   std::vector<std::uint32_t> word{0};
   kernel.launch(1, ramp(64), z, word, 0);
   for (int i = 0; i < 32; ++i) EXPECT_EQ(z[i], 2 * i + 1 + i / 4) << i;
+}
+
+TEST(HotKernel, GathersAndScattersRowsThatDataChooses) {
+  const Kernel kernel = compile_body(R"(
+  const auto rows = (__gm__ uint8_t*)word;
+  for (uint64_t tile = 0; tile < n; ++tile) {
+    for (int i = 0; i < 4; ++i) DataCopy(a[16 * i], x[16 * rows[(tile + i) % 4]], 16);
+    DataCopy(z[64 * tile + 64], a, 64);
+  }
+  DataCopy(b, x, 64);
+  SetAtomicAdd<float>();
+  for (int i = 0; i < 4; ++i) DataCopy(z[16 * (rows[i] / 2)], b[16 * i], 16);
+  SetAtomicNone();)");
+  const std::vector<std::uint8_t> rows{2, 0, 3, 1};
+  const std::vector<float> x = ramp(64);
+  // An output that is larger than the caches bypasses them, if it is aligned.
+  for (const std::size_t tiles : {std::uint64_t{3}, last_level_cache_bytes() / 256}) {
+    std::vector<float> expected(64 * tiles + 64);
+    Memory z(expected.size() * sizeof(float));
+    for (std::size_t i = 0; i < 64; ++i) expected[16 * (rows[i / 16] / 2) + i % 16] += x[i];
+    for (std::size_t i = 0; i < 64 * tiles; ++i)
+      expected[64 + i] = x[16 * rows[(i / 64 + i / 16) % 4] + i % 16];
+    std::ranges::fill(z.as<float>(), 0.0F);
+    kernel.launch(1, x, z.as<float>(), rows, tiles);
+    EXPECT_TRUE(std::ranges::equal(z.as<float>(), expected));
+  }
 }
 
 // With no bound on the analysis, this takes minutes.

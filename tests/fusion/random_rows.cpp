@@ -150,7 +150,8 @@ constexpr std::array statements = {
 
 class Writer {
  public:
-  explicit Writer(Random& random) : random_(random), is_wild_(random.one_in(2)) {}
+  explicit Writer(Random& random)
+      : random_(random), is_wild_(random.one_in(2)), only_copies_(random.one_in(4)) {}
 
   RandomKernel write(const std::string& name) {
     const DType dtype = random_.pick({DType::f16, DType::f32, DType::f32});
@@ -159,13 +160,13 @@ class Writer {
     const std::string load = copy(loads, "vx", "gx") + copy(loads, "vy", "gy");
     std::string compute;
     std::string latest = "vx";
-    for (std::uint32_t left = random_.between(1, 4); left > 0; --left) {
+    for (std::uint32_t left = only_copies_ ? 0 : random_.between(1, 4); left > 0; --left) {
       const std::string to = left == 1 ? "vz" : random_.pick({"t0", "t1", "vz", "vx"});
       compute += line(substitute(statements.at(random_.between(0, statements.size() - 1)),
                                  {{"D", view(to)}, {"A", view(latest)}, {"B", view(any())}}));
       latest = to;
     }
-    std::string store = copy(stores, random_.one_in(4) ? "vx" : "vz", "gz");
+    std::string store = copy(stores, only_copies_ || hazard() ? "vx" : "vz", "gz");
     if (hazard()) store += copy(stores, any(), random_.pick({"gw", "gx", "gz"}));
     const std::string source =
         substitute(std::string(skeleton),
@@ -211,12 +212,14 @@ class Writer {
 
   template <class Forms>
   std::string copy(const Forms& forms, const std::string& local, const std::string& global) {
-    const std::uint32_t form = random_.between(0, random_.one_in(2) ? 1 : forms.size() - 1);
+    const std::uint32_t form =
+        random_.between(0, !only_copies_ && random_.one_in(2) ? 1 : forms.size() - 1);
     return line(substitute(forms.at(form), {{"L", view(local)}, {"G", global}}));
   }
 
   Random& random_;
   bool is_wild_;
+  bool only_copies_;
 };
 
 }  // namespace
