@@ -165,7 +165,11 @@ bool pads_plainly(abi::Padding padding, std::uint32_t bytes) {
       read_clipped(core, to + left + done, *buffer, from + done, bytes - done);
     }
     if (local_bytes == bytes) continue;
-    if (repeats_first) std::memcpy(&pad_value, to, sizeof pad_value);
+    if (repeats_first) {
+      std::memcpy(&pad_value, to, sizeof pad_value);
+      // A burst may end inside its first element, and old contents must not show.
+      if (bytes < sizeof pad_value) pad_value &= (std::uint64_t{1} << 8 * bytes) - 1;
+    }
     if (left != 0) fill(to, left, pad_value, element);
     fill(to + left + bytes, local_bytes - left - bytes, pad_value, element);
   }

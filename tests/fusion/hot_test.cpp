@@ -303,6 +303,39 @@ TEST(HotKernel, GathersAndScattersRowsThatDataChooses) {
   }
 }
 
+TEST(HotKernel, PadsABurstThatEndsInsideAnElementWithoutOldContents) {
+  const Kernel kernel = compile_body(R"(
+  Duplicate(a, -1.5f, 8);
+  DataCopy(z[8], a, 8);
+  a.SetValue(0, -2.5f);
+  DataCopyPad(a, x, DataCopyExtParams(1, 2, 0, 0, 0), DataCopyPadExtParams<float>());
+  DataCopy(z, a, 8);)");
+  const std::vector<std::uint32_t> x(8, 0x12345678);
+  std::vector<std::uint32_t> z(16);
+  std::vector<std::uint32_t> word{0};
+  kernel.launch(1, x, z, word, 0);
+  // The padding starts right after the burst.
+  for (int i = 0; i < 8; ++i) EXPECT_EQ(z[i], i == 0 ? 0x56785678 : 0x56780000) << i;
+}
+
+TEST(HotKernel, CopiesThroughPastTheEndOfEitherBuffer) {
+  const Kernel kernel = compile_body(R"(
+  const auto rows = (__gm__ uint8_t*)word;
+  for (int i = 0; i < 4; ++i) DataCopy(a[16 * i], x[8 * rows[i]], 16);
+  DataCopy(z, a, 64);
+  DataCopy(b, x, 16);
+  DataCopy(z[8 * rows[4]], b, 16);)");
+  const std::vector<std::uint8_t> rows{0, 2, 7, 4, 8};
+  std::vector<float> expected;
+  for (const int first : {0, 16, 56, 32}) {
+    for (int i = first; i < first + 16; ++i) expected.push_back(i < 64 ? static_cast<float>(i) : 0);
+  }
+  for (const float value : ramp(8)) expected.push_back(value);
+  std::vector<float> z(72, -1);
+  kernel.launch(1, ramp(64), z, rows, 0);
+  EXPECT_EQ(z, expected);
+}
+
 // With no bound on the analysis, this takes minutes.
 TEST(HotKernel, GivesUpOnALargeArrayThatDataIndexes) {
   const Kernel kernel = compile_body(R"(
