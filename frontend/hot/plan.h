@@ -11,8 +11,8 @@
 
 namespace ascjit::frontend::hot {
 
-/// Redirects an operand from the unified buffer to global memory. A routed read uses the source of
-/// an earlier copy in, and a routed write replaces a later copy out.
+/// Redirects an operand of an op or a copy from the unified buffer to global memory. A routed read
+/// uses the source of an earlier copy in, and a routed write replaces a later copy out.
 struct Route {
   static constexpr std::size_t most_bases = 4;
 
@@ -40,8 +40,8 @@ struct Action {
   /// The instruction at which its code will be.
   llvm::Instruction* position = nullptr;
 
-  /// Whether an op stores to the unified buffer, or a copy moves its data. It starts as false, and
-  /// is set if omitting the work would change a result.
+  /// Whether an op stores to the unified buffer, or a copy moves its data to or from there. It
+  /// starts as false, and is set if omitting the work would change a result.
   bool is_performed = false;
   /// Whether the payload of a NaN that an op stores there may matter. It starts as false too.
   bool shows_nans = false;
@@ -138,7 +138,7 @@ void make_stages(Variant& variant);
 std::optional<llvm::SmallVector<std::uint64_t>> levels_of(llvm::ArrayRef<Action*> nest);
 
 /// The bursts of a copy out that reads through its route, whose `local_pitch` is in the source.
-/// Nothing if they would be uneven.
+/// Nothing if a burst is not contiguous there: more and shorter bursts can be far slower.
 std::optional<Window> routed_bursts(const Action& copy);
 
 /// Simulates the launch, and restores each store and copy whose absence would change a result. Also

@@ -10,7 +10,7 @@ namespace ascjit::frontend::hot {
 struct Cell {
   /// If they are wrong, the omitted action that caused it.
   Action* blame = nullptr;
-  /// The op or scalar store whose result they are.
+  /// The op, scalar store or routed copy in whose result they are.
   Action* writer = nullptr;
   /// The base of the Source that holds their correct values.
   std::optional<std::uint32_t> source{};

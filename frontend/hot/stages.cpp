@@ -167,10 +167,6 @@ std::optional<llvm::SmallVector<std::uint64_t>> levels_of(llvm::ArrayRef<Action*
 std::optional<Window> routed_bursts(const Action& copy) {
   Window window = copy.shape.window;
   const Layout& source = *copy.routes[1]->layout;
-  if (window.is_flat() && !source.is_dense()) {
-    const std::uint64_t bytes = source.dimensions()[0].count;
-    window = {bytes, window.bytes / bytes, 0, bytes};
-  }
   window.local_pitch = window.is_flat() ? 0 : source.bit_of(window.bytes) / 8;
   // A copy that may fail needs its data in the unified buffer, and only one burst is moved there.
   if (window.local() != source || (copy.is_checked && !window.is_flat())) return std::nullopt;

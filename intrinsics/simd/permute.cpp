@@ -33,6 +33,7 @@ constexpr SetBits set_bits = [] {
 }();
 
 /// Packs the elements whose bit is set, among the first `lanes`. Writes up to 8 more than it keeps.
+/// Reads whole words of bits.
 template <class T>
 size_t keep_chosen(std::byte* to, const Stream& src, const std::byte* bits, size_t lanes) {
   const std::byte* data = src.data;
