@@ -18,10 +18,10 @@
 namespace ascjit::acl {
 namespace {
 
-std::string& recent_message() { return per_thread<std::string, struct Recent>(); }
+std::string& recent_message() { return per_thread<std::string, struct ForRecent>(); }
 
 const char* take_recent_message() {
-  auto& taken = per_thread<std::string, struct Taken>();
+  auto& taken = per_thread<std::string, struct ForTaken>();
   taken = std::exchange(recent_message(), {});
   return taken.empty() ? nullptr : taken.c_str();
 }

@@ -269,10 +269,10 @@ void note_call(const void* stub, const void* const* args) {
 
 void launch_pending(std::uint32_t blocks, const void* /*l2ctrl*/, const void* stream) {
   or_leave("a launch", [&](Device& device) {
-    if (per_thread<Pending>().empty())
-      throw Refusal{ACL_ERROR_INVALID_PARAM, "calls what is not a kernel"};
-    std::optional<Call> noted = std::move(per_thread<Pending>().back());
-    per_thread<Pending>().pop_back();
+    auto& pending = per_thread<Pending>();
+    if (pending.empty()) throw Refusal{ACL_ERROR_INVALID_PARAM, "calls what is not a kernel"};
+    std::optional<Call> noted = std::move(pending.back());
+    pending.pop_back();
     if (!noted) return;
     Call& call = *noted;
     if (stream == &twin_stream) {

@@ -138,7 +138,7 @@ void add_image(const void* const* stubs, const char* names, const char* module, 
 void remove_image(const void* const* stubs) { process().images.remove(stubs); }
 
 const char* serve_framework() {
-  auto& message = per_thread<std::string, struct Refusal>();
+  auto& message = per_thread<std::string, struct ForFramework>();
   acl::Device::serves_framework = true;
   try {
     const engine::EngineState trial(options_from_environment());
