@@ -21,7 +21,9 @@ function(ascjit_add_baseline target arch)
   target_link_libraries(${target} PRIVATE ascjit_settings)
   target_include_directories(${target} SYSTEM PRIVATE ${xsimd_dir})
   # Functions that take wide vectors are all inlined, so their calling convention does not matter.
-  target_compile_options(${target} PRIVATE -O3 -fno-math-errno -Wno-psabi -march=${arch})
+  # The frame pointer aligns spills, as in ascjit's own loops.
+  target_compile_options(${target} PRIVATE -O3 -fno-math-errno -fno-omit-frame-pointer -Wno-psabi
+                                           -march=${arch})
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     target_compile_options(${target} PRIVATE -mprefer-vector-width=512)
   else()

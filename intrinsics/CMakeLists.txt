@@ -37,8 +37,10 @@ foreach(folder IN LISTS CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
 endforeach()
 list(TRANSFORM xsimd_includes PREPEND -isystem)
 ascjit_make_view(simd_view simd intrinsics/simd)
+# The frame pointer aligns spills; see align_spills() in frontend/ir/backend.cpp.
 set(simd_flags
     -std=c++20 -O2 -DNDEBUG -fPIC -fvisibility=hidden -fno-exceptions -fno-math-errno
+    -fno-omit-frame-pointer
     -ffp-contract=off -fno-strict-aliasing -fwrapv -fconstexpr-steps=100000000 -mllvm
     -inline-threshold=100000 ${ASCJIT_WARNINGS} -Wno-psabi -I${simd_view}
     ${xsimd_includes} ${ASCJIT_CLANG_FLAGS})

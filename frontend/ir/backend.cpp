@@ -72,6 +72,16 @@ void keep_bfloat_nans(llvm::Function& function) {
   }
 }
 
+/// Without a frame pointer, LLVM aligns spills to only 16 bytes. A wider one may then cross a page,
+/// depending on where the stack starts, and make its loop three times slower.
+void align_spills(llvm::Function& function) {
+  const auto is_wide = [](const llvm::Instruction& each) {
+    return each.getType()->getPrimitiveSizeInBits().getKnownMinValue() > 128;
+  };
+  if (llvm::any_of(llvm::instructions(function), is_wide))
+    function.addFnAttr("frame-pointer", "all");
+}
+
 /// Skips CodeGenPrepare. It restarts after many of its changes, so its time is quadratic in a
 /// function's size.
 struct LinearPassesOnly : llvm::OptPassGate {
@@ -121,6 +131,7 @@ void Backend::stop_optimizing() { machine_->setOptLevel(llvm::CodeGenOptLevel::N
 std::string Backend::emit(llvm::Module& module, std::optional<Emit> form) {
   check_data_size(module);
   if (machine_->getTargetTriple().isAArch64()) llvm::for_each(module, keep_bfloat_nans);
+  if (machine_->getTargetTriple().isX86()) llvm::for_each(module, align_spills);
   llvm::SmallString<0> output;
   llvm::raw_svector_ostream stream(output);
   if (form == Emit::llvm) {

@@ -252,6 +252,25 @@ TEST(Fusion, SaysWhyACallIsLeftOut) {
   EXPECT_THAT(report_of(module), HasSubstr("Abs is not fused: it stands alone, as scalar code"));
 }
 
+// A spill that crosses a page makes its loop several times slower.
+TEST(Fusion, AlignsTheStackForSpillsOfWideRegisters) {
+  if (std::ranges::count(supported_isas(), Isa::avx2) == 0) GTEST_SKIP() << "needs AVX2";
+  const std::string source = kernel_source(R"(
+KERNEL k(__gm__ float* x, uint32_t n) {
+  LocalTensor<float> a(TPosition::VECCALC, 0, 1024), b(TPosition::VECCALC, 4096, 1024);
+  GlobalTensor<float> gx;
+  gx.SetGlobalBuffer(x);
+  DataCopy(a, gx, n);
+  Sin(b, a, n);
+  Mul(a, a, b, n);
+  DataCopy(gx, a, n);
+})");
+  const Engine engine(isolated({.isa = Isa::avx2}));
+  const std::string code = engine.compile(source).emit(Emit::assembly);
+  ASSERT_THAT(code, testing::ContainsRegex("%ymm[0-9]+, [0-9]*\\(%rsp\\)")) << "it has no spill";
+  EXPECT_THAT(code, testing::ContainsRegex("andq\t\\$-(32|64), %rsp"));
+}
+
 TEST(Fusion, StreamsALargeOutputAtAnyAlignment) {
   constexpr std::uint32_t total = (40U << 20) + 5;  // past any cache's size
   const Kernel kernel =
