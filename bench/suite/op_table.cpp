@@ -1,4 +1,4 @@
-// Each vector op as a literal call on local memory, against a plain loop.
+// Each vector op as an unfused call on local memory, against a plain loop.
 
 #include <ascjit/ascjit.h>
 #include <fmt/format.h>
@@ -115,7 +115,7 @@ void measure_ops(Run& run) {
   const Engine engine(at_level({.threads = 1}));
   Table table{.title = "Single ops",
               .note = fmt::format(
-                  "The fastest time of one literal call on {} elements of local memory. A loop "
+                  "The fastest time of one unfused call on {} elements of local memory. A loop "
                   "marked * moves as many bytes as the op, but computes less.",
                   baseline::op_count),
               .header = {"Op", "Type", "ascjit", "Loop", "Ratio"},

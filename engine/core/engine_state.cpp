@@ -119,8 +119,8 @@ engine::EngineState::EngineState(EngineOptions given)
   if (options.check) [[maybe_unused]]
     const check::Waivers well_formed(*options.check);
   if (options.padding_bytes > max_padding_bytes) {
-    throw UsageError(fmt::format("cannot forgive {} bytes of padding; the most is {}",
-                                 options.padding_bytes, max_padding_bytes));
+    throw UsageError(fmt::format("the padding is {} bytes; the most is {}", options.padding_bytes,
+                                 max_padding_bytes));
   }
   if (!options.on_print) {
     options.on_print = print;
