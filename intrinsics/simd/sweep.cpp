@@ -66,20 +66,22 @@ void combine_as(std::byte* dst, const std::byte* src, std::size_t count) {
   const std::size_t bytes = count * sizeof(Stored<type>);
   std::size_t done = 0;
   for (; done + step_bytes <= bytes; done += step_bytes) combine_step(dst + done, src + done);
+  // Both operands may be in global memory, so neither can be read past its end.
+  const auto combine_part = [&](auto size) {
+    std::byte to[step_bytes] = {};
+    std::byte from[step_bytes] = {};
+    __builtin_memcpy(to, dst + done, size);
+    __builtin_memcpy(from, src + done, size);
+    combine_step(to, from);
+    __builtin_memcpy(dst + done, to, size);
+  };
   // Copies of a fixed size stay in registers.
   if constexpr (step_bytes > abi::block_bytes) {
     for (; done + abi::block_bytes <= bytes; done += abi::block_bytes) {
-      std::byte block[step_bytes] = {};
-      __builtin_memcpy(block, dst + done, abi::block_bytes);
-      combine_step(block, src + done);
-      __builtin_memcpy(dst + done, block, abi::block_bytes);
+      combine_part(std::integral_constant<std::size_t, abi::block_bytes>());
     }
   }
-  if (done == bytes) return;
-  std::byte tail[step_bytes] = {};
-  __builtin_memcpy(tail, dst + done, bytes - done);
-  combine_step(tail, src + done);
-  __builtin_memcpy(dst + done, tail, bytes - done);
+  if (done != bytes) combine_part(bytes - done);
 }
 
 template <Type... types>

@@ -1,5 +1,7 @@
 // When a kernel is compiled again for a launch, and that such code serves no other launch.
 #include <gmock/gmock.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -35,8 +37,9 @@ KERNEL scale(GM_ADDR x, GM_ADDR z, GM_ADDR tiling, float alpha) {
   }
 })";
 
-Kernel compile(const char* source, AutoSpecialize mode, unsigned threads = 2) {
-  const Engine engine(isolated({.threads = threads, .auto_specialize = mode}));
+Kernel compile(const char* source, AutoSpecialize mode, unsigned threads = 2,
+               Isa isa = supported_isas().back()) {
+  const Engine engine(isolated({.threads = threads, .isa = isa, .auto_specialize = mode}));
   return engine.compile(kernel_source(source), {.name = "k.cpp"}).kernel();
 }
 
@@ -140,7 +143,7 @@ KERNEL grow(GM_ADDR z, GM_ADDR count) {
 }
 
 /// `body` has x and z, `word`, two tiles a and b, and a number n.
-Kernel compile_body(const std::string& body) {
+Kernel compile_body(const std::string& body, Isa isa = supported_isas().back()) {
   const std::string source = R"(
 KERNEL k(GM_ADDR x_bytes, GM_ADDR z_bytes, __gm__ uint32_t* word, uint64_t n) {
   GlobalTensor<float> x, z;
@@ -151,7 +154,7 @@ KERNEL k(GM_ADDR x_bytes, GM_ADDR z_bytes, __gm__ uint32_t* word, uint64_t n) {
   pipe.InitBuffer(buffer, 512);
   LocalTensor<float> a = buffer.Get<float>(), b = a[64];
 )" + body + "}";
-  return compile(source.c_str(), AutoSpecialize::always, 1);
+  return compile(source.c_str(), AutoSpecialize::always, 1, isa);
 }
 
 TEST(HotKernel, FollowsALengthThatChangesThroughAStoredPointer) {
@@ -301,6 +304,31 @@ TEST(HotKernel, GathersAndScattersRowsThatDataChooses) {
     kernel.launch(1, x, z.as<float>(), rows, tiles);
     EXPECT_TRUE(std::ranges::equal(z.as<float>(), expected));
   }
+}
+
+TEST(HotKernel, CopiesThroughWithoutReadingPastItsInput) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  void* pages = mmap(nullptr, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_EQ(mprotect(pages, page, PROT_READ | PROT_WRITE), 0);
+  for (const Isa isa : supported_isas()) {
+    const Kernel kernel = compile_body(R"(
+  const DataCopyExtParams burst(1, n * sizeof(float), 0, 0, 0);
+  DataCopyPad(a, x, burst, DataCopyPadExtParams<float>());
+  DataCopyPad(z, a, burst);
+  SetAtomicAdd<float>();
+  DataCopyPad(z, a, burst);
+  SetAtomicNone();)",
+                                       isa);
+    for (const std::size_t count : {3, 8, 40, 45}) {
+      const std::span x = std::span(static_cast<float*>(pages), page / sizeof(float)).last(count);
+      std::ranges::copy(ramp(count), x.begin());
+      std::vector<float> z(count);
+      std::vector<std::uint32_t> word{0};
+      kernel.launch(1, x, z, word, count);
+      EXPECT_EQ(z, ramp(count, 2)) << name_of(isa);
+    }
+  }
+  munmap(pages, 2 * page);
 }
 
 TEST(HotKernel, PadsABurstThatEndsInsideAnElementWithoutOldContents) {
