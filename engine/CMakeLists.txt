@@ -1,6 +1,8 @@
 # Lowest first. See cmake/Folders.cmake.
 
 ascjit_add_folder(engine/support)
+# See support/static_destructors.cpp.
+target_link_options(ascjit PRIVATE LINKER:--wrap=__cxa_atexit)
 ascjit_add_folder(engine/data PRIVATE engine/support intrinsics)
 ascjit_add_folder(engine/binding USES intrinsics PRIVATE engine/support engine/data)
 ascjit_add_folder(engine/dispatch USES engine/support intrinsics)

@@ -1,6 +1,7 @@
 // The library embedded in a process that has its own threads, handlers and LLVM.
 #include <dlfcn.h>
 #include <gmock/gmock.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -25,8 +26,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 Kernel kernel(const Engine& engine, std::string_view name) {
-  static const std::string source = kernel_source(guest_kernels);
-  return engine.compile(source).kernel(name);
+  return engine.compile(kernel_source(guest_kernels)).kernel(name);
 }
 
 /// A source that compiles in a few milliseconds, and what its kernel writes.
@@ -80,6 +80,27 @@ TEST(Guest, LaunchesFromAnExitHandler) {
     std::atexit([] { _exit(works() ? 0 : 1); });
     std::exit(1);  // NOLINT(concurrency-mt-unsafe): there is one thread
   }));
+}
+
+// A handler that is older than a static variable usually runs after that variable's destructor.
+TEST(Guest, CompilesFromAnExitHandlerThatIsOlderThanItsFirstCompile) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // a new process
+  static constexpr auto works = [] {
+    Ints out(1024);
+    kernel(Engine(isolated({.auto_specialize = AutoSpecialize::always})), "count")
+        .launch(1, out, 3);
+    return out == Ints(1024, 3);
+  };
+  const auto run = [] {
+    alarm(120);
+    // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread
+    mallopt(M_PERTURB, 0xA5);
+    std::atexit([] { _exit(works() ? 0 : 1); });
+    if (!works()) _exit(2);
+    std::exit(3);
+    // NOLINTEND(concurrency-mt-unsafe)
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
 }
 
 TEST(Guest, LeavesSignalsAndTheFloatingPointModeAsItFoundThem) {
