@@ -43,6 +43,12 @@ Table make_table() {
   table["fstat"] = reinterpret_cast<void*>(&fstat);
   table["lstat"] = reinterpret_cast<void*>(&lstat);
   table["fstatat"] = reinterpret_cast<void*>(&fstatat);
+  table["stat64"] = reinterpret_cast<void*>(&stat64);
+  table["fstat64"] = reinterpret_cast<void*>(&fstat64);
+  table["lstat64"] = reinterpret_cast<void*>(&lstat64);
+  table["fstatat64"] = reinterpret_cast<void*>(&fstatat64);
+  table["mknod"] = reinterpret_cast<void*>(&mknod);
+  table["mknodat"] = reinterpret_cast<void*>(&mknodat);
   return table;
 }
 

@@ -69,7 +69,7 @@ INSTANTIATE_TEST_SUITE_P(
                     "a_pointer_into_an_allocation_has_all_of_it", "a_stored_pointer_is_checked",
                     "copies_keep_to_their_limits", "misuse_is_refused",
                     "a_context_owns_its_streams", "exceptions_are_caught",
-                    "threads_have_their_own_variables"),
+                    "threads_have_their_own_variables", "files_have_a_status"),
     [](const auto& instance) { return std::string(instance.param); });
 
 TEST_F(Program, KernelsPrintInBlockOrderAndTheHostToItsOwnOutput) {
