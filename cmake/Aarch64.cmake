@@ -1,5 +1,5 @@
-# The toolchain file of the `arm` preset: the host's Clang, the sysroot that scripts/test-arm
-# unpacks, and QEMU to run the programs.
+# The toolchain file of the `arm` preset: the host's Clang, and the sysroot and QEMU that
+# scripts/test-arm unpacks.
 
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
@@ -13,7 +13,8 @@ foreach(kind INCLUDE LIBRARY PACKAGE)
 endforeach()
 
 # An Armv8.0 CPU, so that a later instruction in our code is an error.
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu cortex-a72 -L ${CMAKE_SYSROOT})
+set(CMAKE_CROSSCOMPILING_EMULATOR ${CMAKE_SYSROOT}/../qemu-aarch64 -cpu cortex-a72
+                                  -L ${CMAKE_SYSROOT})
 
 set(ASCJIT_LLVM_CONFIG ${CMAKE_CROSSCOMPILING_EMULATOR}
                        ${CMAKE_SYSROOT}/usr/lib/llvm-22/bin/llvm-config)
