@@ -243,8 +243,11 @@ void calls::cube_mmad(Core& core, Address dst, Address a, Address b, const abi::
   }
   if (how->hf32) {
     auto& rounded = per_thread<std::array<Scratch, 2>, struct ForHf32>();
-    left.data = round_to_hf32(left.data, how->m == 1 ? k : m * a_pitch, rounded[0]);
-    right.data = round_to_hf32(right.data, n * k, rounded[1]);
+    const auto round = [](simd::Operand& operand, std::size_t count, Scratch& to) {
+      operand.data = round_to_hf32(to.reserve(count * sizeof(float)), operand.data, count);
+    };
+    round(left, how->m == 1 ? k : m * a_pitch, rounded[0]);
+    round(right, n * k, rounded[1]);
   }
   // The last strip is computed in full, as a later product often relies on zeros from B's padding.
   core.loops().gemm->multiply({how->type, how->m, n, how->k}, left, right, sums, gemm_scratch());

@@ -6,14 +6,11 @@
 #include <cstdint>
 #include <cstring>
 
-#include "intrinsics/runtime/scratch.h"
-
 namespace ascjit::runtime {
 
-/// Copies `count` floats to `scratch`, rounded to 11 fraction bits with ties to even.
-inline const std::byte* round_to_hf32(const std::byte* from, std::size_t count, Scratch& scratch) {
+/// Copies `count` floats, rounded to 11 fraction bits with ties to even. Returns `to`.
+inline std::byte* round_to_hf32(std::byte* to, const std::byte* from, std::size_t count) {
   constexpr std::uint32_t last_place = 1U << 12;
-  std::byte* to = scratch.reserve(count * sizeof(float));
   for (std::size_t at = 0; at < count * sizeof(float); at += sizeof(float)) {
     std::uint32_t bits = 0;
     std::memcpy(&bits, from + at, sizeof bits);

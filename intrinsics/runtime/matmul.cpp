@@ -12,6 +12,7 @@
 #include "intrinsics/runtime/calls.h"
 #include "intrinsics/runtime/global.h"
 #include "intrinsics/runtime/hf32.h"
+#include "intrinsics/runtime/scratch.h"
 #include "intrinsics/simd/fractal.h"
 
 namespace ascjit::runtime {
@@ -39,12 +40,10 @@ Type product_type(const MatmulCall& call) {
   return call.a.decoding != nullptr ? Type::f16 : call.a.type;
 }
 
-const std::byte* decode_halves(const std::byte* codes, size_t count, const std::uint16_t* decoding,
-                               Scratch& scratch) {
-  auto* halves = reinterpret_cast<std::uint16_t*>(scratch.reserve(count * sizeof *decoding));
-  std::transform(codes, codes + count, halves,
+void decode_halves(std::byte* to, const std::byte* codes, size_t count,
+                   const std::uint16_t* decoding) {
+  std::transform(codes, codes + count, reinterpret_cast<std::uint16_t*>(to),
                  [=](std::byte code) { return decoding[static_cast<int>(code)]; });
-  return scratch.data();
 }
 
 /// The memory layout of a matrix, after any transposition.
@@ -125,13 +124,12 @@ class Factor {
         elements_(1 + (is_a_ ? layout_.offset(call.m - 1, call.k - 1)
                              : layout_.offset(call.k - 1, call.n - 1))),
         extent_(core, is_a_ ? call.a : call.b, elements_, Access::read),
-        data_(call.hf32 ? round_to_hf32(extent_.data(), elements_, converted_) : extent_.data()) {
+        data_(extent_.data()) {
     const abi::Matrix& matrix = is_a_ ? call.a : call.b;
-    narrow(core, runs_of(matrix, layout_, is_a_ ? call.m : call.k, is_a_ ? call.k : call.n),
-           matrix.type);
-    if (matrix.decoding != nullptr) {
-      data_ = decode_halves(extent_.data(), elements_, matrix.decoding, converted_);
-    }
+    const size_t rows = is_a_ ? call.m : call.k;
+    const size_t columns = is_a_ ? call.k : call.n;
+    narrow(core, runs_of(matrix, layout_, rows, columns), matrix.type);
+    if (call.hf32 || matrix.decoding != nullptr) convert(matrix, rows, columns);
   }
 
   /// `line` must start a fractal.
@@ -142,6 +140,31 @@ class Factor {
   }
 
  private:
+  /// Rounds or decodes the elements into a matrix with no gaps. In a tile of a wide matrix, the
+  /// gaps are far larger than the elements.
+  void convert(abi::Matrix matrix, size_t rows, size_t columns) {
+    const bool transposed = std::exchange(matrix.transposed, false);
+    if (transposed) std::swap(rows, columns);
+    const Layout given = layout_of(matrix);
+    matrix.pitch = static_cast<std::int64_t>(matrix.fractal ? rows : columns);
+    const Layout packed = layout_of(matrix);
+    converted_.reserve(bytes_of(type_, packed.offset(rows - 1, columns - 1) + 1));
+    for (size_t column = 0; column < columns; column += given.columns.group) {
+      const size_t count = std::min(columns - column, given.columns.group);
+      for (size_t row = 0; row < rows; ++row) {
+        std::byte* to = converted_.data() + bytes_of(type_, packed.offset(row, column));
+        const std::byte* from = data_ + bytes_of(matrix.type, given.offset(row, column));
+        if (matrix.decoding != nullptr) {
+          decode_halves(to, from, count, matrix.decoding);
+        } else {
+          round_to_hf32(to, from, count);
+        }
+      }
+    }
+    data_ = converted_.data();
+    layout_ = transposed ? Layout{packed.columns, packed.rows} : packed;
+  }
+
   bool is_a_;
   Type type_;
   Layout layout_;

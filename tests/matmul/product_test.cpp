@@ -77,6 +77,20 @@ struct Values {
   }
 };
 
+/// HF32 has 12 significant bits.
+double in_hf32(double value) {
+  int exponent = 0;
+  const double fraction = std::frexp(value, &exponent);
+  return std::ldexp(std::nearbyint(std::ldexp(fraction, 12)), exponent - 12);
+}
+
+Module products(bool as_device) {
+  constexpr const char* source = "#include \"tests/matmul/kernels/products.h\"";
+  if (!as_device) return EveryIsa::compile(source);
+  static const Engine device(isolated({.as_device = true}));
+  return device.compile(kernel_source(source), {.include_dirs = {ASCJIT_SOURCE_DIR}});
+}
+
 /// Runs a job, and checks every element of the result's buffer.
 void check(Random& random, const Types& types, const Job& job) {
   SCOPED_TRACE(testing::Message() << types.kernel() << ' ' << job.m << 'x' << job.n << 'x' << job.k
@@ -102,7 +116,7 @@ void check(Random& random, const Types& types, const Job& job) {
   Image c = before.bytes;
   Image low = c;
   Image high = c;
-  EveryIsa::compile("#include \"tests/matmul/kernels/products.h\"")
+  products(job.hf32)
       .kernel(types.kernel())
       .launch(1, a.bytes, b.bytes, bias.bytes, factors, c, job);
 
@@ -132,7 +146,8 @@ void check(Random& random, const Types& types, const Job& job) {
     double sum = 0;
     double size = 0;
     for (size_t t = 0; t < k; ++t) {
-      const double term = a.values[a_at.at(i, t, from_a)] * b.values[b_at.at(t, j, from_b)];
+      const double left = a.values[a_at.at(i, t, from_a)], right = b.values[b_at.at(t, j, from_b)];
+      const double term = job.hf32 ? in_hf32(left) * in_hf32(right) : left * right;
       sum += term * (job.mode == Job::twice ? 2 : 1);
       size += std::abs(term);
     }
@@ -185,6 +200,18 @@ TEST_P(Product, FloatsOfEachTypeMatchOverOddShapes) {
   check_modes(random(), {f32, f32, f32});
   check_modes(random(), {f16, f16, f16});
   check_modes(random(), {bf16, bf16, f32});
+}
+
+TEST(Hf32, RoundsTilesOfLargerMatrices) {
+  Random random(32);
+  for (int form = 0; form < 16; ++form) {
+    Job job = odd_job(random, form % 2 == 0 ? Job::all : Job::tiles);
+    job.transpose_a = (form & 2) != 0;
+    job.transpose_b = (form & 4) != 0;
+    job.margin = 19;
+    job.hf32 = true;
+    check(random, {.in = f32, .out = f32, .bias = f32, .nz_in = form >= 8}, job);
+  }
 }
 
 TEST_P(Product, IntegersAreExact) {

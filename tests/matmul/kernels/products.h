@@ -6,14 +6,14 @@
 using namespace AscendC;
 
 template <class T>
-GlobalTensor<T> global(GM_ADDR address) {
+__aicore__ GlobalTensor<T> global(GM_ADDR address) {
   GlobalTensor<T> tensor;
   tensor.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(address));
   return tensor;
 }
 
 /// In the batch layouts, B is 2 and a call covers the heads of the first.
-inline TCubeTiling tiling_of(const Job& job) {
+__aicore__ inline TCubeTiling tiling_of(const Job& job) {
   TCubeTiling t;
   t.M = job.m + job.margin;
   t.N = job.n + job.margin;
@@ -22,6 +22,7 @@ inline TCubeTiling tiling_of(const Job& job) {
   t.singleCoreK = job.k;
   t.baseM = job.base_m;
   t.baseN = job.base_n;
+  t.baseK = 64;
   t.iterateOrder = job.order;
   t.isBias = job.bias;
   t.ALayoutInfoB = t.BLayoutInfoB = t.CLayoutInfoB = 2;
@@ -49,6 +50,7 @@ __global__ __aicore__ void product(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR f
   REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &tiling);
   if (GetBlockIdx() != 0) return;
   mm.SetTail(job.m, job.n);
+  mm.SetHF32(job.hf32);
   mm.SetTensorA(global<In>(a), job.transpose_a);
   mm.SetTensorB(global<In>(b), job.transpose_b);
   if (job.bias) mm.SetBias(global<Bias>(bias));
